@@ -1,0 +1,1 @@
+"""Reading, describing, storing and matching drawings. Nothing here prints."""

@@ -1,0 +1,103 @@
+"""A compressed binary image that is read in place, so that a search never unpacks a sheet.
+
+The image is cut into tiles of 8 × 8 pixels, each one 64-bit word with pixel (x, y) at bit 8y + x,
+and blank tiles are left out. A bitmap is one array of words: its height, its width, a directory,
+and the tiles in reading order. A directory word serves 32 consecutive tiles: its low half flags
+those that are kept, and its high half is the position of the first.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgefind.engine.arrays import Bytes, Ink
+from ridgefind.engine.kernels import inlined, kernel
+
+Bitmap = NDArray[np.uint64]
+
+_HEADER = 2
+_COLUMN = np.uint64(0x0101010101010101)
+_ALL = np.uint64(0xFFFFFFFFFFFFFFFF)
+
+
+def pack(ink: Ink) -> Bitmap:
+    """Compress an image."""
+    height, width = ink.shape
+    rows = np.zeros((-(-height // 8) * 8, -(-width // 8)), np.uint8)
+    rows[:height] = np.packbits(ink, axis=1, bitorder="little")
+    tiles = np.ascontiguousarray(rows.reshape(len(rows) // 8, 8, rows.shape[1]).transpose(0, 2, 1))
+    words = tiles.reshape(-1).view(np.uint64)
+    kept = np.zeros(-(-len(words) // 32) * 32, bool)
+    kept[: len(words)] = words != 0
+    flags = np.packbits(kept, bitorder="little").view(np.uint32).astype(np.uint64)
+    counts = np.bitwise_count(flags).astype(np.uint64)
+    first = _HEADER + len(flags) + np.cumsum(counts) - counts
+    header = np.array([height, width], np.uint64)
+    bitmap = np.concatenate([header, first << np.uint64(32) | flags, words[kept[: len(words)]]])
+    bitmap.flags.writeable = False  # as stored ones are: kernels then compile for one type only
+    return bitmap
+
+
+@inlined
+def _bit_count(word: np.uint64) -> int:
+    """The number of set bits, in a form that LLVM turns into one instruction."""
+    count = 0
+    while word:
+        word &= word - np.uint64(1)
+        count += 1
+    return count
+
+
+@inlined
+def _tile(bitmap: Bitmap, column: int, row: int) -> np.uint64:
+    """The tile at a place inside the image."""
+    place = np.uint64(row * ((np.int64(bitmap[1]) + 7) >> 3) + column)
+    entry = bitmap[np.uint64(_HEADER) + (place >> np.uint64(5))]
+    flag = np.uint64(1) << (place & np.uint64(31))
+    if not entry & flag:
+        return np.uint64(0)
+    return bitmap[(entry >> np.uint64(32)) + np.uint64(_bit_count(entry & (flag - np.uint64(1))))]
+
+
+@inlined
+def any_set(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> bool:
+    """Whether any pixel is set from (x0, y0) to (x1, y1), both included."""
+    x0, y0 = max(x0, 0), max(y0, 0)
+    x1, y1 = min(x1, int(np.int64(bitmap[1])) - 1), min(y1, int(np.int64(bitmap[0])) - 1)
+    if x0 > x1 or y0 > y1:
+        return False
+    for row in range(y0 >> 3, (y1 >> 3) + 1):
+        top, bottom = max(y0 - 8 * row, 0), min(y1 - 8 * row, 7)
+        rows = (_ALL << np.uint64(8 * top)) & (_ALL >> np.uint64(56 - 8 * bottom))
+        for column in range(x0 >> 3, (x1 >> 3) + 1):
+            left, right = max(x0 - 8 * column, 0), min(x1 - 8 * column, 7)
+            columns = np.uint64((255 << left) & (255 >> (7 - right))) * _COLUMN
+            if _tile(bitmap, column, row) & rows & columns:
+                return True
+    return False
+
+
+@kernel
+def paint(bitmap: Bitmap, column0: int, row0: int, value: int, window: Bytes) -> None:
+    """Or `value` into `window` at each set pixel. The window starts at tile (column0, row0).
+
+    Its sides are multiples of 8, and it may reach past the image.
+    """
+    columns, rows = (np.int64(bitmap[1]) + 7) >> 3, (np.int64(bitmap[0]) + 7) >> 3
+    eights = window.view(np.uint64)
+    for row in range(max(row0, 0), min(row0 + len(window) // 8, rows)):
+        for column in range(max(column0, 0), min(column0 + eights.shape[1], columns)):
+            tile, y = _tile(bitmap, column, row), 8 * (row - row0)
+            while tile:
+                bits = ((tile & np.uint64(255)) * _COLUMN) & np.uint64(0x8040201008040201)
+                ones = ((bits + np.uint64(0x7F7F7F7F7F7F7F7F)) >> np.uint64(7)) & _COLUMN
+                eights[y, column - column0] |= ones * np.uint64(value)
+                tile >>= np.uint64(8)
+                y += 1
+
+
+def unpack(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> Ink:
+    """The pixels from (x0, y0) up to (x1, y1). Those outside the image are blank."""
+    left, top = x0 % 8, y0 % 8
+    window = np.zeros(((top + y1 - y0 + 7) // 8 * 8, (left + x1 - x0 + 7) // 8 * 8), np.uint8)
+    paint(bitmap, x0 // 8, y0 // 8, 1, window)
+    return np.ascontiguousarray(window[top : top + y1 - y0, left : left + x1 - x0])

@@ -1,0 +1,1 @@
+"""Descriptors of a shape, as pure functions from arrays to arrays."""

@@ -1,0 +1,45 @@
+"""How inner loops are compiled: once, into numba's cache, and free of the interpreter's lock."""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop. Indices are not checked, and division by zero does not raise."""
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a few lines into each kernel that calls them."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("ridgefind").info("Compiling for this machine; later runs will not need to.")
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__.startswith("ridgefind."):
+            _announce()
+
+    def on_end(self, compilation: Any) -> None:
+        """Only the start is news."""
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,1 @@
+"""From a sheet's ink to the regions that are indexed."""
