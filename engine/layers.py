@@ -15,6 +15,11 @@ _SHADE_GREY = 205  # how a mid-tone fill is shown
 _BAND_PIXELS = 1 << 24  # a large picture is reduced this many pixels at a time
 
 
+def grey_picture(ink: Ink, shade: Ink) -> Bytes:
+    """Black ink and grey shade on white."""
+    return ((255 - (255 - _SHADE_GREY) * shade) * (1 - ink)).astype(np.uint8, copy=False)
+
+
 class Layers(NamedTuple):
     """Ink, split into the letters of words and everything else, and the mid-tone fills."""
 
@@ -61,8 +66,7 @@ class Layers(NamedTuple):
         picture = np.empty((height, width), np.uint8)
         for n in range(bands):
             band = (x0, int(tops[n]), x1, int(tops[n + 1]))
-            paper = 255 - (255 - _SHADE_GREY) * bitmap.unpack(self.shade, *band)
-            grey = paper * (1 - self.ink(band))
+            grey = grey_picture(self.ink(band), bitmap.unpack(self.shade, *band))
             method = cv2.INTER_AREA if width < x1 - x0 else cv2.INTER_LINEAR
             size = (width, int(edges[n + 1] - edges[n]))
             picture[edges[n] : edges[n + 1]] = cv2.resize(grey, size, interpolation=method)
