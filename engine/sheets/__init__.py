@@ -1,0 +1,1 @@
+"""Reading: any drawing file to sheets of ink. `read` is the way in."""
