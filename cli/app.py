@@ -1,0 +1,75 @@
+"""The `ridgefind` command: gathers the commands, and turns failures into one line and a status."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from ridgefind import RidgefindError
+from ridgefind.cli.terminal import Status, complain, note
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> None:
+        try:
+            try:
+                super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:  # the reader has seen enough, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (RidgefindError, OSError) as error:
+            complain(error)
+            raise typer.Exit(Status.ERROR) from error
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ridgefind {version('ridgefind')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find every occurrence of a symbol in an archive of technical drawings.
+
+    \b
+    Example:
+      ridgefind index drawings/
+      ridgefind search valve.png
+    """
+
+
+def main() -> None:
+    """Run the command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("ridgefind")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Notes())
+    app(prog_name="ridgefind")

@@ -1,0 +1,144 @@
+"""The manners that all commands share. Nothing here loads rich until it is needed.
+
+Results go to standard output, and everything else to standard error. The consoles read no markup,
+and any text from a file passes through `shown` before it is printed.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from ridgefind import DrawingError, ExampleError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+T = TypeVar("T")
+
+IndexOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--index",
+        metavar="DIR",
+        help="The index. The default is $RIDGEFIND_INDEX, or else .ridgefind.",
+    ),
+]
+ShardsOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--index",
+        metavar="DIR",
+        help="The index; repeat it for shards. The default is $RIDGEFIND_INDEX, or .ridgefind.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Write one JSON object a line.")]
+
+# Control codes, line and direction overrides, and the stand-ins for bytes that are not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PIPE_WIDTH = 100_000  # so that no line is folded in a pipe
+
+
+class Status(IntEnum):
+    """The exit statuses."""
+
+    SUCCESS = 0
+    NO_HIT = 1
+    ERROR = 2
+    SKIPPED_FILES = 3
+
+
+def shown(text: object) -> str:
+    """A name or a message as one line that a terminal prints and does not obey."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("udc", "x"), str(text))
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as '1 sheet' or '1,200 sheets'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def note(message: object) -> None:
+    """Say one line on standard error."""
+    print(shown(message), file=sys.stderr, flush=True)
+
+
+def complain(message: object) -> None:
+    """Report a failure in one line on standard error."""
+    note(f"ridgefind: {message}")
+
+
+def write_json(records: Iterable[Mapping[str, object]]) -> None:
+    """Write one JSON object a line to standard output."""
+    sys.stdout.write("".join([json.dumps(record) + "\n" for record in records]))
+    sys.stdout.flush()
+
+
+@cache
+def console(stderr: bool = False) -> "Console":
+    """The rich console for standard output, or for standard error."""
+    from rich.console import Console
+
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with the status that means "no hit"
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def table(*headings: str, rows: Iterable[Iterable[object]]) -> "Table":
+    """A table to give to `console().print`. A heading that starts with '>' is aligned right."""
+    from rich.table import Table
+
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        right = heading.startswith(">")
+        name = shown(heading.removeprefix(">"))
+        grid.add_column(name, justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*map(shown, row))
+    return grid
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
+    """A bar on standard error, if that is a terminal. Yields `update(done, total)`."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress as bars
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(shown(description), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def answer_each(examples: Iterable[T], answer: Callable[[T], bool]) -> Status:
+    """Call `answer`, which says whether it had a hit, on each example. A bad one stops no other."""
+    failed = found = False
+    for example in examples:
+        try:
+            found |= answer(example)
+        except (ExampleError, DrawingError) as error:
+            complain(f"{example}: {error}")
+            failed = True
+    if failed:
+        return Status.ERROR
+    return Status.SUCCESS if found else Status.NO_HIT
