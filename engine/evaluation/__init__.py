@@ -1,0 +1,1 @@
+"""Descriptors and fusion rules scored side by side, on labelled or damaged symbols."""

@@ -1,0 +1,88 @@
+"""The three kinds of damage in the thesis's tests (5.3): pose, Kanungo noise and distortion."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ridgefind.engine.arrays import Ink
+
+_COVER = 100  # of 255: a resampled pixel with more is ink; under half, so that hairlines survive
+_WAVES = 6  # plane waves in a distortion: more make it less regular
+_KNOTS = 24  # a distortion is computed on a grid this wide, and interpolated
+_NOISE_MARGIN = 8  # pixels of paper added for the noise to spread into
+
+
+class Noise(NamedTuple):
+    """Kanungo's model: a pixel d from the edge flips with chance a₀·exp(−a·d²) + η."""
+
+    name: str
+    eta: float  # the chance for any pixel
+    ink: tuple[float, float]  # α₀ and α, for ink turning to paper
+    paper: tuple[float, float]  # β₀ and β, for paper turning to ink
+    closing: int = 0  # the width of a final morphological closing
+
+
+# Nine models that span the kinds shown in the thesis's figure 5.3, for lines 3 to 5 pixels wide.
+NOISES = (
+    Noise("light edge noise", 0.0, (0.5, 1.5), (0.5, 1.5)),
+    Noise("heavy edge noise", 0.0, (0.8, 0.8), (0.8, 0.8)),
+    Noise("light speckle", 0.005, (0.5, 1.5), (0.5, 1.5)),
+    Noise("medium speckle", 0.02, (0.5, 1.0), (0.5, 1.0)),
+    Noise("heavy speckle", 0.05, (0.8, 0.8), (0.8, 0.8)),
+    Noise("thickened", 0.0, (0.0, 1.0), (1.0, 0.5), 3),
+    Noise("much thickened", 0.0, (0.0, 1.0), (1.0, 0.2), 3),
+    Noise("broken", 0.0, (0.6, 0.1), (0.0, 1.0), 2),
+    Noise("thinned", 0.0, (1.0, 0.25), (0.0, 1.0)),
+)
+DISTORTIONS = (0.006, 0.012, 0.02)  # the `amount` of the three levels
+
+
+def pose(ink: Ink, angle: float = 0.0, scale: float = 1.0, mirrored: bool = False) -> Ink:
+    """Mirror left to right, turn counter-clockwise by `angle` degrees, then scale."""
+    cover = (ink[:, ::-1] if mirrored else ink) * np.uint8(255)
+    if scale < 1:  # warping alone would step over thin lines
+        size = [max(round(length * scale), 1) for length in ink.shape[::-1]]
+        cover, scale = cv2.resize(cover, size, interpolation=cv2.INTER_AREA), 1.0
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    linear = scale * np.array([[cos, sin], [-sin, cos]])
+    before = np.array(cover.shape[::-1])
+    after = (np.abs(linear) @ before).round().astype(int) + 2
+    shift = (after - 1) / 2 - linear @ (before - 1) / 2
+    turned = cv2.warpAffine(cover, np.column_stack([linear, shift]), after.tolist())
+    return (turned > _COVER).view(np.uint8)
+
+
+def kanungo(ink: Ink, rng: Generator, noise: Noise = NOISES[0]) -> Ink:
+    """What printing, copying and scanning do to a symbol (Kanungo, Haralick and Phillips)."""
+    ink = np.pad(ink, _NOISE_MARGIN)
+    damaged = np.zeros_like(ink)
+    draws = rng.random(ink.shape, np.float32) - noise.eta
+    for value, (peak, decay) in ((1, noise.ink), (0, noise.paper)):
+        side = ink == value
+        depth = cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[side]
+        damaged[side] = value ^ (draws[side] < peak * np.exp(-decay * np.minimum(depth, 99) ** 2))
+    if not noise.closing:
+        return damaged
+    pen = np.ones((noise.closing, noise.closing), np.uint8)
+    return np.asarray(cv2.morphologyEx(damaged, cv2.MORPH_CLOSE, pen), np.uint8)
+
+
+def distort(ink: Ink, rng: Generator, amount: float = DISTORTIONS[1]) -> Ink:
+    """Bend a symbol as a hand would, moving each point by about `amount` of the image's size.
+
+    The displacement along each axis is a sum of random plane waves, about one to the image.
+    """
+    reach = amount * max(ink.shape)
+    cover = np.pad(ink, math.ceil(3 * reach) + 1) * np.uint8(255)
+    height, width = cover.shape
+    knots = np.stack(np.meshgrid(*(np.linspace(0, n, _KNOTS) for n in (width, height))), axis=-1)
+    waves = rng.normal(0, 1.5 * np.pi / max(ink.shape), (2, 2 * _WAVES))
+    ripples = np.sin(knots @ waves + rng.uniform(0, 2 * np.pi, 2 * _WAVES))
+    shifts = ripples.reshape(_KNOTS, _KNOTS, 2, _WAVES).sum(axis=-1) * reach * math.sqrt(2 / _WAVES)
+    field = cv2.resize(shifts.astype(np.float32), (width, height))
+    x = field[..., 0] + np.arange(width, dtype=np.float32)
+    y = field[..., 1] + np.arange(height, dtype=np.float32)[:, None]
+    return (cv2.remap(cover, x, y, cv2.INTER_LINEAR) > _COVER).view(np.uint8)
