@@ -8,16 +8,21 @@ MAX_NESTING = 32  # DXF blocks within blocks
 MAX_ENTITIES = 20_000_000  # on one DXF sheet, once its blocks are expanded
 
 
+def too_large() -> DrawingError:
+    """The refusal of a sheet with too many pixels."""
+    return DrawingError(
+        f"too large: over the limit of {MAX_PIXELS // 10**6:,} megapixels a sheet; "
+        "split it or lower its resolution"
+    )
+
+
 def check_pixels(width: float, height: float) -> None:
     """Refuse a sheet that is too large, before any memory is spent on it."""
     if not width * height <= MAX_PIXELS:
-        raise DrawingError(
-            f"too large: {width:,.0f} × {height:,.0f} pixels, over the limit of "
-            f"{MAX_PIXELS // 10**6:,} megapixels a sheet; split it or lower its resolution"
-        )
+        raise too_large()
 
 
 def check_pages(count: int) -> None:
     """Refuse a drawing of too many pages."""
     if count > MAX_PAGES:
-        raise DrawingError(f"too many pages: {count:,}, over the limit of {MAX_PAGES:,}; split it")
+        raise DrawingError(f"too many pages: over the limit of {MAX_PAGES:,} a drawing; split it")

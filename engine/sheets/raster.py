@@ -1,41 +1,165 @@
-"""Image files and arrays."""
+"""Image files and arrays: to grey, upright, in square pixels."""
 
 import contextlib
 import io
+import itertools
+import math
+import warnings
 from collections.abc import Iterator
+from typing import Any, BinaryIO
 
+import cv2
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
 
+from ridgefind.engine.arrays import Bytes
+from ridgefind.engine.errors import DrawingError
 from ridgefind.engine.sheets.ink import find_ink
+from ridgefind.engine.sheets.limits import MAX_PAGES, MAX_PIXELS, check_pixels, too_large
+from ridgefind.engine.sheets.resolution import believed, reduction
 from ridgefind.engine.sheets.sheet import Sheet
+
+# Pillow's own limit is process-wide, and lower than an A0 sheet: raise it to ours.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # damage is raised instead
+
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")  # some of the others run programs
+_BAND_PIXELS = 1 << 23  # a large picture is converted this many pixels at a time
+_ORIENTATION, _SUBFILE_TYPE = 274, 254  # TIFF tags
+_SIDEWAYS = (5, 6, 7, 8)  # orientations that swap width and height
+_THUMBNAIL_OR_MASK = 0b101  # subfile types
 
 
 class Raster:
-    def __init__(self, image):
-        self.image = image
+    """An open image file. Only a TIFF has pages: an animation counts as its first frame."""
 
-    def __len__(self):
-        return getattr(self.image, "n_frames", 1)
+    def __init__(self, image: Image.Image) -> None:
+        self._image = image
+        self._frames = _tiff_pages(image) if image.format == "TIFF" else [0]
 
-    def sheet(self, page):
-        self.image.seek(page - 1)
-        dpi = float(self.image.info.get("dpi", (0, 0))[0])
-        ink, shade = find_ink(np.asarray(self.image.convert("L")))
-        return Sheet(ink, self.image.size, dpi if dpi > 97 else 300.0, page, shade)
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def sheet(self, page: int) -> Sheet:
+        """Decode one page."""
+        image = self._image
+        image.seek(self._frames[page - 1])
+        check_pixels(*image.size)
+        across, down = believed(*map(float, image.info.get("dpi", (0, 0))))
+        image.draft("L", None)  # a colour JPEG then decodes only its luminance
+        if (orientation := image.getexif().get(_ORIENTATION, 1)) != 1:
+            ImageOps.exif_transpose(image, in_place=True)
+        if orientation in _SIDEWAYS:
+            across, down = down, across
+        dpi = max(across, down)
+        width, height = image.width * dpi / across, image.height * dpi / down
+        factor = reduction(dpi, width * height)
+        check_pixels(width / factor, height / factor)
+        grey = _resampled(image, math.ceil(width / factor), math.ceil(height / factor))
+        ink, shade = find_ink(grey)
+        return Sheet(ink, image.size, dpi / factor, page, shade)
 
 
 @contextlib.contextmanager
-def open_drawing(file) -> Iterator[Raster]:
-    with Image.open(file) as image:
-        yield Raster(image)
+def open_drawing(file: BinaryIO) -> Iterator[Raster]:
+    """Open an image file, whichever of the formats its name claims."""
+    try:
+        with Image.open(file, formats=_FORMATS) as image:
+            yield Raster(image)
+    except UnidentifiedImageError as error:
+        raise DrawingError(
+            "not a PNG, JPEG, TIFF, BMP, GIF or WebP image, or damaged or truncated"
+        ) from error
+    except Image.DecompressionBombError as error:
+        raise too_large() from error
 
 
-def from_bytes(data):
+def from_bytes(data: bytes) -> Sheet:
+    """The first page of an image file."""
     with open_drawing(io.BytesIO(data)) as raster:
         return raster.sheet(1)
 
 
-def from_array(array):
-    ink, shade = (array.astype(np.uint8), None) if array.dtype == bool else find_ink(array)
-    return Sheet(np.ascontiguousarray(ink), ink.shape[::-1], shade=shade)
+def from_array(array: NDArray[Any]) -> Sheet:
+    """Bool with True as ink, or grey, RGB or RGBA in any range of numbers."""
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if array.ndim not in (2, 3) or channels > 4 or array.size == 0 or array.dtype.kind not in "biuf":
+        raise DrawingError(
+            f"not a picture: an array of {array.dtype} with shape {array.shape}; "
+            "give numbers as (height, width), or with 3 or 4 channels last"
+        )
+    height, width = array.shape[:2]
+    check_pixels(width, height)
+    if array.dtype == bool:
+        ink = array.any(axis=2) if array.ndim == 3 else array != 0
+        return Sheet(ink.astype(np.uint8, order="C"), (width, height))
+    pixels = _eight_bit(array).reshape((height, width) if channels == 1 else array.shape)
+    ink, shade = find_ink(_resampled(Image.fromarray(pixels), width, height))
+    return Sheet(ink, (width, height), shade=shade)
+
+
+def _tiff_pages(image: Image.Image) -> list[int]:
+    """The frames that are pages, up to one more than the limit."""
+    frames = []
+    with contextlib.suppress(EOFError):
+        for frame in itertools.count():
+            image.seek(frame)
+            if not image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+                frames.append(frame)
+            if len(frames) > MAX_PAGES:
+                break
+    return frames or [0]
+
+
+def _resampled(image: Image.Image, width: int, height: int) -> Bytes:
+    """The picture in grey at the given size. Averaging leaves a thin line paler, but whole."""
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(_eight_bit(np.asarray(image)))
+    backdrop = _backdrop(image)
+    grey = np.empty((height, width), np.uint8)
+    method = cv2.INTER_AREA if height <= image.height and width <= image.width else cv2.INTER_LINEAR
+    bands = min(height, image.height, 1 + image.width * image.height // _BAND_PIXELS)
+    for n in range(bands):
+        top, bottom = (edge * height // bands for edge in (n, n + 1))
+        first, last = (round(edge * image.height / height) for edge in (top, bottom))
+        band = image.crop((0, first, image.width, last)) if bands > 1 else image
+        pixels = np.asarray(_flattened(band, backdrop))
+        cv2.resize(pixels, (width, bottom - top), grey[top:bottom], interpolation=method)
+    return grey
+
+
+def _backdrop(image: Image.Image) -> int | None:
+    """The grey to put behind a transparent picture: white, or black behind white lines."""
+    if not image.has_transparency_data:
+        return None
+    step = 1 + max(image.size) // 2000
+    size = (math.ceil(image.width / step), math.ceil(image.height / step))
+    sample = image.resize(size, Image.Resampling.NEAREST).convert("RGBA")
+    tones, opacity = np.asarray(sample.convert("L")), np.asarray(sample.getchannel("A"))
+    visible = tones[opacity > opacity.max() // 2]
+    return 0 if visible.size and visible.min() > 235 else 255
+
+
+def _flattened(image: Image.Image, backdrop: int | None) -> Image.Image:
+    if backdrop is None:
+        return image.getchannel("L") if image.mode == "LAB" else image.convert("L")
+    coloured = image.convert("RGBA")
+    flat = Image.new("L", image.size, backdrop)
+    flat.paste(coloured.convert("L"), mask=coloured)
+    return flat
+
+
+def _eight_bit(array: NDArray[Any]) -> Bytes:
+    """Numbers of any depth as bytes. Their range is 1, or the least power of two that fits."""
+    if array.dtype == np.uint8 and array.max() > 1:
+        return array
+    if not np.isfinite(array).all():
+        raise DrawingError("not a picture: it holds numbers that are not finite")
+    low, high = min(0.0, float(array.min())), float(array.max())
+    span = 1.0 if high - low <= 1 else max(255, 2 ** math.ceil(high - low).bit_length() - 1)
+    eight = np.empty(array.shape, np.uint8)
+    for row, numbers in zip(eight, array, strict=True):
+        row[:] = (numbers - low) * (255 / span) + 0.5
+    return eight

@@ -1,0 +1,163 @@
+"""What a grey picture is drawn on: its polarity, its paper's brightness and its grain.
+
+Everything here is judged from the darkest and lightest pixel of each block, and from small
+samples, so it costs one pass over the picture and holds on a crop of two blocks a side.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
+from ridgefind.engine.kernels import kernel
+
+BLOCK = 16
+
+# Fills, as a share of the paper's brightness: ink below the first, shade up to the second.
+_DARK = 110 / 255
+_PALE = 190 / 255
+# In a drawing with no dark pen, a fill is ink up to this far from its darkest pen to the paper.
+_PEN_SPREAD = 0.25
+# The faintest line on clean paper, in grey levels. A yellow hairline across two pixels has 14.
+_FAINTEST = 12.0
+# Paper is the brightest tone within this share of the long side, and at least so many blocks.
+# Wider finds larger fills of shade; narrower follows more uneven light.
+_PAPER_REACH = 1 / 8
+_LEAST_REACH = 4
+# Pits are grain when this share of the pixels near ink are pits, and shallower than this.
+_GRAINY = 0.008
+_DEEPEST_GRAIN = 64
+# A line must be this many times as deep as nine pits in ten. Higher loses faint lines in scans.
+_ABOVE_GRAIN = 1.7
+_SAMPLED_BLOCKS = 400
+# With this many blocks that hold an edge, ink is the tone that is scarce in them.
+_MANY_EDGES = 300
+
+
+class Paper(NamedTuple):
+    """Grey levels for each block of a picture, dark on light."""
+
+    darkest: Bytes
+    blank: Floats  # a pixel at least this light is neither ink nor shade
+    dark: Floats  # a pixel darker than this is ink
+    pale: Floats  # a fill darker than this is shade
+    contrast: float  # how much darker than both its sides a line must be
+
+
+def survey(grey: Bytes) -> tuple[Bytes, Paper]:
+    """The picture, inverted if it is light on dark, and its paper."""
+    darkest, lightest = _block_extremes(grey)
+    if _is_negative(grey, darkest, lightest):
+        grey, darkest, lightest = ~grey, ~lightest, ~darkest
+    spans = lightest - darkest
+    contrast = max(_FAINTEST, _ABOVE_GRAIN * _grain(grey, spans))
+    paper = _brightness(lightest)
+    pen = _darkest_pen(darkest / paper, spans > 1.5 * contrast)
+    dark = paper * np.float32(max(_DARK, pen + _PEN_SPREAD * (1 - pen)) if pen < 1 else _DARK)
+    pale = np.maximum(dark, paper * np.float32(_PALE))
+    # A block's lightest pixel overstates the paper by the grain's peaks.
+    margin = np.float32(0.4 * contrast + 0.4 * (contrast - _FAINTEST))
+    nearby = cv2.dilate(lightest, np.ones((3, 3), np.uint8))
+    return grey, Paper(darkest, np.maximum(pale, nearby - margin), dark, pale, contrast)
+
+
+def _is_negative(grey: Bytes, darkest: Bytes, lightest: Bytes) -> bool:
+    """Whether the paper is the dark tone. In doubt it is not."""
+    low, high = int(darkest.min()), int(lightest.max())
+    if high == low:
+        return high < 128
+    split = low + (high - low) // 3  # low, so that a mid-tone fill counts as light
+    step = 1 + max(grey.shape) // 200
+    area = _share(grey[::step, ::step] <= split)
+    if area < 0.4:
+        return False
+    edges = _sample((darkest <= split) & (lightest > split))
+    if len(edges) >= _MANY_EDGES:
+        strokes = np.mean([_share(_block(grey, *edge) <= split) for edge in edges])
+        if strokes < 0.35 or min(strokes, area) > 0.7:
+            return bool(strokes > 0.5)
+    border = _share(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]) <= split)
+    return border + area > 1.3
+
+
+def _share(flags: Flags) -> float:
+    return np.count_nonzero(flags) / flags.size
+
+
+def _block(grey: Bytes, row: int, column: int) -> Bytes:
+    return grey[row * BLOCK : (row + 1) * BLOCK, column * BLOCK : (column + 1) * BLOCK]
+
+
+def _sample(chosen: Flags) -> Ints:
+    """The rows and columns of some of the chosen blocks, evenly spread."""
+    found = np.flatnonzero(chosen)
+    found = found[:: max(1, len(found) // _SAMPLED_BLOCKS)]
+    return np.column_stack(np.divmod(found, chosen.shape[1]))
+
+
+def _grain(grey: Bytes, spans: Bytes) -> int:
+    """The depth that nine in ten pits of grain or JPEG ringing stay under; 0 on clean paper."""
+    widest = int(spans.max())
+    blocks = _sample(spans > widest // 2)  # ringing lies beside the strongest edges
+    depths, pixels = _pit_depths(grey, blocks)
+    totals = depths[: max(1, min(_DEEPEST_GRAIN, widest // 2))].cumsum()
+    if totals[-1] <= _GRAINY * pixels:
+        return 0
+    return int(totals.searchsorted(0.9 * totals[-1]))
+
+
+def _brightness(lightest: Bytes) -> Floats:
+    """The paper's grey level under each block, carried across fills."""
+    side = 2 * max(_LEAST_REACH, int(_PAPER_REACH * max(lightest.shape))) + 1
+    paper = cv2.morphologyEx(lightest, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    brightest = max(1, int(lightest.max()))
+    return np.where(paper < _DARK * brightest, brightest, paper).astype(np.float32)
+
+
+def _darkest_pen(tones: Floats, drawn: Flags) -> float:
+    """The darkest tone of the drawn blocks, dust aside; 1 if nothing is drawn."""
+    tones = tones[drawn]
+    rank = len(tones) // 100
+    return float(np.partition(tones, rank)[rank]) if len(tones) else 1.0
+
+
+@kernel
+def _block_extremes(grey: Bytes) -> tuple[Bytes, Bytes]:
+    """The darkest and the lightest pixel of each block."""
+    height, width = grey.shape
+    rows, columns = -(-height // BLOCK), -(-width // BLOCK)
+    darkest, lightest = np.empty((rows, columns), np.uint8), np.empty((rows, columns), np.uint8)
+    low, high = np.empty(columns * BLOCK, np.uint8), np.empty(columns * BLOCK, np.uint8)
+    for row in range(rows):
+        low[:], high[:] = 255, 0
+        for y in range(row * BLOCK, min(height, (row + 1) * BLOCK)):
+            line = grey[y]
+            for x in range(width):
+                low[x] = min(low[x], line[x])
+                high[x] = max(high[x], line[x])
+        for column in range(columns):
+            least, most = low[column * BLOCK], high[column * BLOCK]
+            for x in range(BLOCK):
+                least = min(least, low[np.uint64(column * BLOCK + x)])
+                most = max(most, high[np.uint64(column * BLOCK + x)])
+            darkest[row, column], lightest[row, column] = least, most
+    return darkest, lightest
+
+
+@kernel
+def _pit_depths(grey: Bytes, blocks: Ints) -> tuple[Ints, int]:
+    """A histogram of the blocks' pits, and the number of pixels looked at.
+
+    A pit is darker than its four neighbours. Its depth is from the lightest pixel within two.
+    """
+    height, width = grey.shape
+    depths, pixels = np.zeros(256, np.int64), 0
+    for n in range(len(blocks)):
+        top, left = blocks[n, 0] * BLOCK, blocks[n, 1] * BLOCK
+        for y in range(max(2, top), min(height - 2, top + BLOCK)):
+            for x in range(max(2, left), min(width - 2, left + BLOCK)):
+                pixels += 1
+                if grey[y, x] < min(grey[y - 1, x], grey[y + 1, x], grey[y, x - 1], grey[y, x + 1]):
+                    depths[grey[y - 2 : y + 3, x - 2 : x + 3].max() - grey[y, x]] += 1
+    return depths, pixels
