@@ -1,0 +1,1 @@
+"""Whole images: how they are described, ranked against an example, and grouped."""

@@ -1,0 +1,100 @@
+"""From a whole image's ink to a square picture that is free of its place and size.
+
+The frame follows the convex hull, which a broken or a bent line hardly moves. Its radius lies
+between the farthest ink and the hull's spread, and a slim shape is widened part of the way to a
+round one, so that proportions count for less. Every step turns and mirrors with the ink.
+"""
+
+import cv2
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
+from ridgefind.engine.descriptors.normalise import despeckle
+from ridgefind.engine.kernels import kernel
+
+SIDE = 120  # of a framed picture
+RIM = 12  # its pixels on each side that only the tips of a spiky shape reach
+
+_WORKING_SIDE = 768  # larger ink is reduced first: more keeps hairlines apart, and takes longer
+_WIDENING = 0.25  # 0 keeps proportions, and 1 makes every hull as wide as it is long
+_SLIMMEST = 0.01  # of the larger variance, added to both so that a bare line stays a line
+_REACH_SHARE = 0.5  # of the farthest ink in the radius: more clips less, but follows a long lead
+_SPREADS = 1.75  # a typical hull's radius, in root mean square distances from its centroid
+_MARGIN = 1.12  # room to bend in, at a cost in resolution
+
+
+def cleaned(ink: Ink) -> Ink:
+    """The ink without speckle, cut to its box and at a working size. It is empty if blank."""
+    ink = _cropped(ink)
+    factor = -(-max(ink.shape) // _WORKING_SIDE)
+    if factor > 1:
+        ink = _cropped(_reduced(ink, factor))
+    return _cropped(despeckle(ink)) if _has_lone_pixel(ink) else ink
+
+
+def _cropped(ink: Ink) -> Ink:
+    x, y, width, height = cv2.boundingRect(ink)
+    return ink[y : y + height, x : x + width]
+
+
+def _reduced(ink: Ink, factor: int) -> Ink:
+    """Blocks of `factor` pixels a side, set where they hold as much as a hairline across them."""
+    height, width = (-(-length // factor) for length in ink.shape)
+    strips = np.zeros((height, width * factor), np.uint8 if factor < 256 else np.uint16)
+    for offset in range(factor):
+        rows = ink[offset::factor]
+        strips[: len(rows), : rows.shape[1]] += rows
+    counts = np.zeros((height, width), np.int32)
+    for offset in range(factor):
+        counts += strips[:, offset::factor]
+    return (counts >= max(min(factor, counts.max() // 2), 1)).view(np.uint8)
+
+
+def _has_lone_pixel(ink: Ink) -> bool:
+    if not ink.size:
+        return False
+    around = cv2.boxFilter(ink, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    return bool(((around == 1).view(np.uint8) & ink).any())
+
+
+@kernel
+def _row_ends(ink: Ink) -> Floats:
+    """The outer corners of the first and the last ink in each row: enough for the hull."""
+    corners, count = np.empty((4 * len(ink), 2), np.float32), 0
+    for y in range(len(ink)):
+        left, right = 0, ink.shape[1]
+        while left < right and not ink[y, left]:
+            left += 1
+        while left < right and not ink[y, right - 1]:
+            right -= 1
+        if left < right:
+            for corner in range(4):
+                corners[count, 0] = left if corner < 2 else right
+                corners[count, 1] = y + corner % 2
+                count += 1
+    return corners[:count]
+
+
+def _to_unit_disc(ink: Ink) -> tuple[Doubles, Doubles]:
+    """The frame's centre, and the symmetric matrix that takes offsets from it to the unit disc."""
+    hull = cv2.convexHull(_row_ends(ink)).reshape(-1, 2)
+    moments = cv2.moments(hull)
+    x, y, xx, xy, yy = (moments[n] / moments["m00"] for n in ("m10", "m01", "mu20", "mu11", "mu02"))
+    variances, axes = np.linalg.eigh([[xx, xy], [xy, yy]])
+    stretches = ((1 + _SLIMMEST) / (variances / variances[1] + _SLIMMEST)) ** (_WIDENING / 2)
+    widen, centre = (axes * stretches) @ axes.T, np.array([x, y])
+    reach = np.hypot(*((hull - centre) @ widen).T).max()
+    spread = _SPREADS * (variances @ stretches**2) ** 0.5
+    return centre, widen / (_MARGIN * reach**_REACH_SHARE * spread ** (1 - _REACH_SHARE))
+
+
+def framed(ink: Ink) -> Bytes:
+    """Cleaned ink as a (SIDE, SIDE) picture, from 0 for paper to 255 for ink."""
+    ink = np.ascontiguousarray(ink)
+    centre, linear = _to_unit_disc(ink)
+    linear *= SIDE / 2 - RIM
+    step = int(2 / np.trace(linear)) + 1  # ink pixels to average, so that no hairline is missed
+    padded = cv2.copyMakeBorder(ink * np.uint8(255), *(step,) * 4, cv2.BORDER_CONSTANT)
+    smooth = cv2.blur(padded, (step, step), anchor=(0, 0), borderType=cv2.BORDER_CONSTANT)
+    shift = (SIDE - 1) / 2 - linear @ (centre + step / 2)
+    return np.asarray(cv2.warpAffine(smooth, np.column_stack([linear, shift]), (SIDE, SIDE)))

@@ -1,0 +1,176 @@
+"""The outline of a framed picture: its size functions, and an elastic distance between two.
+
+An outline is traced after closing the gaps narrower than some width, so that a broken line or a
+crack does not send it inside the shape. Its profile gives, at each of its evenly spaced stations,
+the distance from the centre and the height above chords of several lengths. None of these
+changes when the shape turns, and a mirror only reverses their order.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgefind.engine.arrays import Bytes, Floats
+from ridgefind.engine.descriptors.size_functions import cornerpoints, persistent_vector
+from ridgefind.engine.kernels import inlined, kernel
+from ridgefind.engine.lookalikes.framing import RIM, SIDE
+
+Profiles = NDArray[np.int8]  # (..., MEASURES, STATIONS)
+
+CLOSINGS = (2, 8)  # radii in framed pixels: the small one keeps limbs, the large one hides cracks
+STATIONS = 32  # more follow finer detail, at the square of the cost
+MEASURES = 8  # the distance from the centre, then a height for each of _CHORDS
+SIZE_WIDTH = 64  # numbers in a size-function vector: 16 for each of four measuring functions
+
+_POINTS = 256  # an outline is resampled to this many
+_CHORDS = (4, 8, 16, 32, 48, 64, 96)  # points from a station to either end of a chord
+_SIZE_CHORDS = (16, 64)  # the same, for the chords whose lengths are measuring functions
+_FLAT = 0.0006  # a chord's point adds this to the typical height, so noise is not blown up
+_RADIUS_UNITS = 96.0  # profile units in the frame's radius: sets the distance against the heights
+_HEIGHT_UNITS = 12.0  # profile units in a typical height
+_BAND = 4  # stations by which one outline may run ahead of the other
+_SLIP = 24  # the cost of skipping or repeating a station, in summed profile units
+_FAR = 1 << 24
+_INK_SHARE = 0.3  # of the darkest pixel: lower keeps thin limbs, and fattens the shape
+_PENS = [cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * r + 1,) * 2) for r in CLOSINGS]
+
+
+def describe_outlines(picture: Bytes) -> tuple[Profiles, Floats]:
+    """A profile for each of CLOSINGS, and the size-function vector of the first outline."""
+    mask = (picture > int(_INK_SHARE * picture.max())).view(np.uint8)
+    mask = cv2.copyMakeBorder(mask, *(max(CLOSINGS),) * 4, cv2.BORDER_CONSTANT)
+    loops = []
+    for pen in _PENS:
+        closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, pen)
+        traces, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        pixels = max(traces, key=len).reshape(-1, 2) if traces else np.zeros((1, 2), np.int32)
+        loops.append(_resampled(pixels, (len(mask) - 1) / 2))
+    return np.array([_profile(loop) for loop in loops]), _size_vector(loops[0])
+
+
+@kernel
+def _resampled(pixels: NDArray[np.int32], centre: float) -> NDArray[np.complex128]:
+    """A loop of pixels, smoothed, as _POINTS evenly spaced x + iy in the frame's radii."""
+    count = len(pixels)
+    smooth, along = np.zeros(count + 1, np.complex128), np.zeros(count + 1)
+    for n in range(count + 1):
+        for offset in (0, 1, 1, 2):
+            x, y = pixels[(n + offset) % count]
+            smooth[n] += complex(x - centre, y - centre) / (4 * (SIDE / 2 - RIM))
+        if n:
+            along[n] = along[n - 1] + abs(smooth[n] - smooth[n - 1]) + 1e-9
+    loop, n = np.empty(_POINTS, np.complex128), 0
+    for point in range(_POINTS):
+        wanted = point * along[count] / _POINTS
+        while along[n + 1] <= wanted:
+            n += 1
+        share = (wanted - along[n]) / (along[n + 1] - along[n])
+        loop[point] = smooth[n] + share * (smooth[n + 1] - smooth[n])
+    return loop
+
+
+@inlined
+def _length(offset: complex) -> float:
+    return (offset.real * offset.real + offset.imag * offset.imag) ** 0.5
+
+
+@kernel
+def _profile(loop: NDArray[np.complex128]) -> Profiles:
+    """Each measure, averaged over a station's points. Heights are relative to their own mean."""
+    sums, centre = np.zeros((MEASURES, STATIONS)), loop.sum() / _POINTS
+    share = STATIONS / _POINTS
+    for n in range(_POINTS):
+        sums[0, int(n * share)] += _length(loop[n] - centre) * share * _RADIUS_UNITS
+    for measure, span in enumerate(_CHORDS):
+        typical = _FLAT * span
+        for n in range(_POINTS):
+            back, ahead = loop[n - span] - loop[n], loop[(n + span) % _POINTS] - loop[n]
+            height = (back.conjugate() * ahead).imag / (_length(ahead - back) + 1e-6)
+            sums[measure + 1, int(n * share)] += height * share
+            typical += abs(height) / _POINTS
+        for station in range(STATIONS):
+            sums[measure + 1, station] *= _HEIGHT_UNITS / typical
+    profile = np.empty((MEASURES, STATIONS), np.int8)
+    for measure in range(MEASURES):
+        for station in range(STATIONS):
+            profile[measure, station] = min(max(round(sums[measure, station]), -127), 127)
+    return profile
+
+
+@kernel
+def _size_vector(loop: NDArray[np.complex128]) -> Floats:
+    """The size functions of the distance from the centre, up and down, and of chords' lengths."""
+    values = np.empty((4, _POINTS), np.float32)
+    for n in range(_POINTS):
+        values[0, n] = _length(loop[n])
+        values[1, n] = 2 - values[0, n]
+        for row, span in enumerate(_SIZE_CHORDS):
+            values[2 + row, n] = _length(loop[n - span] - loop[(n + span) % _POINTS])
+    vector = np.empty((4, SIZE_WIDTH // 4), np.float32)
+    for row in range(4):
+        persistent_vector(cornerpoints(values[row], True), vector[row])
+    return vector.reshape(SIZE_WIDTH)
+
+
+@inlined
+def _best_start(costs: NDArray[np.int32], totals: NDArray[np.int32]) -> int:
+    """The shift at which two outlines agree best without any stretching."""
+    for j in range(STATIONS):
+        totals[j] = 0
+    for i in range(STATIONS):
+        diagonal = costs[i, i:]
+        for j in range(STATIONS):
+            totals[j] += diagonal[j]
+    start = 0
+    for j in range(STATIONS):
+        if totals[j] < totals[start]:
+            start = j
+    return start
+
+
+@inlined
+def _cheapest_path(costs: NDArray[np.int32], start: int, paths: NDArray[np.int32]) -> int:
+    """Pair each station of one outline with one of the other, in order, at the least cost."""
+    for lead in range(1, 2 * _BAND + 2):
+        paths[0, lead] = 0
+    for i in range(STATIONS):
+        row, before, after = costs[i, (i + start - _BAND) % STATIONS :], paths[i], paths[i + 1]
+        for lead in range(2 * _BAND + 1):
+            slipped = min(before[lead], before[lead + 2]) + _SLIP
+            after[lead + 1] = row[lead] + min(before[lead + 1], slipped)
+    return int(paths[STATIONS].min())
+
+
+@inlined
+def _reverse_rows(costs: NDArray[np.int32]) -> None:
+    for i in range(STATIONS // 2):
+        upper, lower = costs[i], costs[STATIONS - 1 - i]
+        for j in range(2 * STATIONS):
+            upper[j], lower[j] = lower[j], upper[j]
+
+
+@kernel
+def outline_distances(profile: Profiles, others: Profiles, mirror: bool) -> Floats:
+    """The mean difference, in typical heights, between one profile and each of `others`.
+
+    The outlines may start anywhere and stretch a little, as in dynamic time warping.
+    """
+    distances = np.full(len(others), np.inf, np.float32)
+    costs = np.empty((STATIONS, 2 * STATIONS), np.int32)  # each row twice, so that loops wrap
+    totals = np.empty(STATIONS, np.int32)
+    paths = np.full((STATIONS + 1, 2 * _BAND + 3), _FAR, np.int32)
+    for n in range(len(others)):
+        other = others[n].reshape(MEASURES * STATIONS)
+        for i in range(STATIONS):
+            for j in range(STATIONS):
+                cost = np.int16(0)
+                for measure in range(MEASURES):
+                    gap = np.int16(profile[measure, i] - other[measure * STATIONS + j])
+                    cost = np.int16(cost + abs(gap))
+                costs[i, j] = costs[i, j + STATIONS] = cost
+        for side in range(1 + mirror):
+            if side:
+                _reverse_rows(costs)
+            least = _cheapest_path(costs, _best_start(costs, totals), paths)
+            distances[n] = min(distances[n], least / (MEASURES * STATIONS * _HEIGHT_UNITS))
+    return distances
