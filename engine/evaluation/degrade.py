@@ -13,6 +13,8 @@ _COVER = 100  # of 255: a resampled pixel with more is ink; under half, so that 
 _WAVES = 6  # plane waves in a distortion: more make it less regular
 _KNOTS = 24  # a distortion is computed on a grid this wide, and interpolated
 _NOISE_MARGIN = 8  # pixels of paper added for the noise to spread into
+_WORN_SIDES = 96, 288  # noise would swamp a smaller image, and be slow and faint on a larger one
+_SURVIVING = 0.2  # a worn copy with less of the ink than this is no longer the same symbol
 
 
 class Noise(NamedTuple):
@@ -43,6 +45,7 @@ DISTORTIONS = (0.006, 0.012, 0.02)  # the `amount` of the three levels
 def pose(ink: Ink, angle: float = 0.0, scale: float = 1.0, mirrored: bool = False) -> Ink:
     """Mirror left to right, turn counter-clockwise by `angle` degrees, then scale."""
     cover = (ink[:, ::-1] if mirrored else ink) * np.uint8(255)
+    least = _COVER * min(scale, 1)
     if scale < 1:  # warping alone would step over thin lines
         size = [max(round(length * scale), 1) for length in ink.shape[::-1]]
         cover, scale = cv2.resize(cover, size, interpolation=cv2.INTER_AREA), 1.0
@@ -52,7 +55,12 @@ def pose(ink: Ink, angle: float = 0.0, scale: float = 1.0, mirrored: bool = Fals
     after = (np.abs(linear) @ before).round().astype(int) + 2
     shift = (after - 1) / 2 - linear @ (before - 1) / 2
     turned = cv2.warpAffine(cover, np.column_stack([linear, shift]), after.tolist())
-    return (turned > _COVER).view(np.uint8)
+    return (turned > least).view(np.uint8)
+
+
+def resized(ink: Ink, side: int) -> Ink:
+    """Scale an image so that its longer side is about `side` pixels."""
+    return ink if side == max(ink.shape) else pose(ink, scale=side / max(ink.shape))
 
 
 def kanungo(ink: Ink, rng: Generator, noise: Noise = NOISES[0]) -> Ink:
@@ -86,3 +94,12 @@ def distort(ink: Ink, rng: Generator, amount: float = DISTORTIONS[1]) -> Ink:
     x = field[..., 0] + np.arange(width, dtype=np.float32)
     y = field[..., 1] + np.arange(height, dtype=np.float32)[:, None]
     return (cv2.remap(cover, x, y, cv2.INTER_LINEAR) > _COVER).view(np.uint8)
+
+
+def worn_copy(ink: Ink, rng: Generator, turn: bool = True) -> Ink:
+    """Another example of the same symbol: bent, perhaps turned, and with one of the noises."""
+    ink = resized(ink, int(np.clip(max(ink.shape), *_WORN_SIDES)))
+    bent = distort(ink, rng, rng.uniform(0, DISTORTIONS[-1]))
+    posed = pose(bent, rng.uniform(0, 360)) if turn else bent
+    worn = kanungo(posed, rng, NOISES[rng.integers(len(NOISES))])
+    return worn if worn.sum() > _SURVIVING * ink.sum() else ink
