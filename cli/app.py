@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from ridgefind import RidgefindError
+from ridgefind.cli.commands import indexing
 from ridgefind.cli.terminal import Status, complain, note
 
 
@@ -39,6 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.add_typer(indexing.app)
 
 
 def _show_version(wanted: bool) -> None:

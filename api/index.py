@@ -1,0 +1,111 @@
+"""An index that can be built and kept up to date, as well as searched."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ridgefind.engine.errors import OptionError
+from ridgefind.engine.store.shard import Shard
+from ridgefind.indexer import upkeep
+from ridgefind.indexer.jobs import Limits
+from ridgefind.indexer.pool import LocalPool, Pool, usable_cores
+from ridgefind.indexer.report import Failure, Info, Report
+from ridgefind.indexer.run import index_paths
+from ridgefind.indexer.writer import writing
+from ridgefind.searcher import PathName, Searcher
+
+__all__ = ["Failure", "Index", "Info", "Report"]
+
+
+class Index(Searcher):
+    """An archive's index. `Index(a, b)` searches two shards as one; upkeep takes one at a time."""
+
+    def add(
+        self,
+        paths: PathName | Iterable[PathName],
+        *,
+        whole_only: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        retry: bool = False,
+        time_limit: float | None = None,
+        memory_limit: int | None = None,
+    ) -> Report:
+        """Index the drawings at and below some paths, doing only what has changed there.
+
+        A file that cannot be read is named in the report, and stops no other.
+
+        whole_only: index only what look-alike search needs.
+        workers: how many processes read drawings; one a core by default.
+        scheduler: the address of a Dask scheduler, whose workers read them instead.
+        progress: called with the sheets done and the total, which grows as files are opened.
+        retry: read again the files that failed before and have not changed.
+        time_limit, memory_limit: the seconds and megabytes that one sheet may take.
+        """
+        given = {"workers": workers, "the time limit": time_limit, "the memory limit": memory_limit}
+        for name, value in given.items():
+            if value is not None and not value > 0:
+                raise OptionError(f"{name} must be above 0")
+        if workers and scheduler:
+            raise OptionError("a scheduler's workers are started with `dask worker`; give one only")
+        limits = Limits(time_limit or Limits().seconds, memory_limit or Limits().megabytes)
+
+        def open_pool() -> Pool:
+            if scheduler:
+                return _cluster(scheduler, limits)
+            return LocalPool(workers or usable_cores(), limits)
+
+        return index_paths(
+            self._writable(),
+            _listed(paths),
+            open_pool,
+            progress,
+            whole_only=whole_only,
+            retry=retry,
+        )
+
+    def remove(self, paths: PathName | Iterable[PathName]) -> list[str]:
+        """Forget the drawings at and below some paths, and name them. No drawing is touched."""
+        return upkeep.remove(self._writable(), _listed(paths))
+
+    def info(self) -> Info:
+        """What the index holds."""
+        return upkeep.summarise(Shard(self._only_folder()))
+
+    def check(self) -> Info:
+        """Read the whole index, and raise `StoreError` if any of it is damaged."""
+        shard = Shard(self._only_folder())
+        upkeep.check(shard)
+        return upkeep.summarise(shard)
+
+    def compact(self) -> Info:
+        """Merge segments, and give back the room that removed and changed drawings took."""
+        with writing(self._writable()) as writer:
+            writer.compact()
+        return self.info()
+
+    def _only_folder(self) -> Path:
+        if len(self.folders) > 1:
+            raise OptionError("upkeep takes one index at a time, not several shards")
+        return self.folders[0].resolve()
+
+    def _writable(self) -> Path:
+        with self._lock:
+            self._snapshot = None  # an open one keeps LMDB from reusing the room that is freed
+        return self._only_folder()
+
+
+def _listed(paths: PathName | Iterable[PathName]) -> list[PathName]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not listed or not all(map(os.fspath, listed)):
+        raise OptionError("name a file or a folder")
+    return listed
+
+
+def _cluster(address: str, limits: Limits) -> Pool:
+    try:
+        from ridgefind.indexer.cluster import ClusterPool
+    except ModuleNotFoundError as error:
+        raise OptionError("a scheduler needs Dask; install ridgefind[cluster]") from error
+    return ClusterPool(address, limits)

@@ -1,0 +1,111 @@
+"""An index's folder: the file that names its format, and its LMDB environment."""
+
+import json
+import os
+import threading
+import weakref
+from collections import Counter
+from pathlib import Path
+
+import lmdb
+
+from ridgefind.engine.errors import StoreError
+
+FORMAT = 1
+HEAD = "index.json"
+SEGMENTS = "segments"
+
+_MAP_BYTES = 1 << 42  # address space only; growing a map later would break its readers
+_MAX_READERS = 2048
+
+# LMDB allows one handle to a file in a process, so snapshots and the writer share it.
+_handles: dict[tuple[int, int], lmdb.Environment] = {}
+_users: Counter[tuple[int, int]] = Counter()
+_handles_lock = threading.RLock()
+
+
+def damaged(folder: Path, detail: object) -> StoreError:
+    """The error for an index that cannot be trusted."""
+    return StoreError(
+        f"the index at {folder} is damaged ({detail}); restore it, or delete it and index again"
+    )
+
+
+def catalog_path(folder: Path, generation: int) -> Path:
+    """The LMDB file. `compact` writes the next generation, so that readers can keep theirs."""
+    return folder / f"catalog-{generation}.mdb"
+
+
+def read_generation(folder: Path) -> int:
+    """Check the format of an index, and say which catalog is its current one."""
+    try:
+        head = json.loads((folder / HEAD).read_bytes())
+        if head["format"] > FORMAT:
+            raise StoreError(
+                f"the index at {folder} has format {head['format']}, and this ridgefind reads "
+                f"format {FORMAT}; upgrade ridgefind"
+            )
+        return int(head["catalog"])
+    except (FileNotFoundError, NotADirectoryError):
+        if (folder / SEGMENTS).exists():
+            raise damaged(folder, f"{HEAD} is missing") from None
+        raise StoreError(f"no index at {folder}; make one with `ridgefind index PATH`") from None
+    except (ValueError, KeyError, TypeError):
+        raise damaged(folder, f"{HEAD} cannot be read") from None
+
+
+class Environment:
+    """A share in this process's handle to a catalog. The last one to go closes the handle."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        status = path.stat()
+        self._identity = identity = status.st_dev, status.st_ino
+        with _handles_lock:
+            _users[identity] += 1
+            weakref.finalize(self, _release, identity).atexit = False
+            if identity not in _handles:
+                _handles[identity] = _open(path)
+            self.handle = _handles[identity]
+        used = (self.handle.info()["last_pgno"] + 1) * self._page_bytes()
+        if path.stat().st_size < used:  # reading past the end of a map would kill the process
+            raise damaged(path.parent, f"{path.name} is cut short")
+
+    def _page_bytes(self) -> int:
+        return self.handle.stat()["psize"]
+
+    @property
+    def replaced(self) -> bool:
+        """Whether the file has gone, or another has taken its name."""
+        try:
+            status = self.path.stat()
+        except OSError:
+            return True
+        return (status.st_dev, status.st_ino) != self._identity
+
+
+def _open(path: Path) -> lmdb.Environment:
+    writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    try:
+        return lmdb.open(
+            str(path),
+            subdir=False,
+            lib_version=0,
+            map_size=_MAP_BYTES,
+            max_readers=_MAX_READERS,
+            max_spare_txns=0,
+            mode=0o666,
+            readonly=not writable,
+            lock=writable,
+        )
+    except (lmdb.InvalidError, lmdb.VersionMismatchError, lmdb.CorruptedError) as error:
+        raise damaged(path.parent, f"{path.name} is not a catalog") from error
+    except lmdb.Error as error:
+        raise StoreError(f"cannot open the index: {error}") from error
+
+
+def _release(identity: tuple[int, int]) -> None:
+    with _handles_lock:
+        _users[identity] -= 1
+        if not _users[identity] and identity in _handles:
+            _handles.pop(identity).close()

@@ -1,0 +1,74 @@
+"""A segment's file, memory-mapped, whose blocks are checksummed when they are first read."""
+
+import mmap
+import zlib
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Ints
+from ridgefind.engine.store.catalog import Catalog, Kind
+from ridgefind.engine.store.environment import damaged
+
+# A block is one page of memory: smaller ones cost more calls, and larger ones make a search that
+# wants scattered rows read more of the disk.
+_BLOCK_BITS = 12
+_BLOCK = 1 << _BLOCK_BITS
+
+
+def checksums(data: Bytes) -> bytes:
+    """A file's length, then the CRC-32 of each block."""
+    view = data.data
+    sums = [zlib.crc32(view[start : start + _BLOCK]) for start in range(0, len(view), _BLOCK)]
+    return len(view).to_bytes(8, "little") + np.array(sums, "<u4").tobytes()
+
+
+class MappedFile:
+    """Read-only bytes. Nothing may be used from `data` before `verify` has covered it."""
+
+    def __init__(self, path: Path, catalog: Catalog) -> None:
+        self._name, self._catalog = path.name, catalog
+        with path.open("rb") as file:
+            try:
+                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            except ValueError:
+                raise damaged(catalog.folder, f"{path.name} is empty") from None
+        self.data: Bytes = np.frombuffer(self._map, np.uint8)
+        self._unverified = np.ones(-(-len(self.data) // _BLOCK), bool)
+
+    def verify(self, start: int = 0, stop: int | None = None) -> None:
+        """Check a run of bytes, or the whole file."""
+        first, last = start >> _BLOCK_BITS, ((stop or len(self.data)) - 1) >> _BLOCK_BITS
+        self._verify_blocks(first + np.flatnonzero(self._unverified[first : last + 1]))
+
+    def gather(self, offsets: Ints, width: int) -> Bytes:
+        """The `width` bytes at each offset, checked, as the rows of a new array."""
+        if self._unverified.any():
+            self._check_length()
+            touched = np.zeros_like(self._unverified)
+            for step in (*range(0, width - 1, _BLOCK), width - 1):
+                touched[(offsets + step) >> _BLOCK_BITS] = True
+            self._verify_blocks(np.flatnonzero(touched & self._unverified))
+        runs = np.ndarray((len(self.data) - width + 1,), f"V{width}", self.data, strides=(1,))
+        return runs[offsets].view(np.uint8).reshape(len(offsets), width)
+
+    def evict(self) -> None:
+        """Give back the memory that reading has taken. The file stays readable."""
+        self._map.madvise(mmap.MADV_DONTNEED)
+
+    @cached_property
+    def _stored(self) -> Bytes:
+        return self._catalog.pinned(Kind.CHECKSUMS.key(self._name))
+
+    def _check_length(self) -> None:
+        if int.from_bytes(self._stored[:8].tobytes(), "little") != len(self.data):
+            raise damaged(self._catalog.folder, f"{self._name} has the wrong length")
+
+    def _verify_blocks(self, blocks: Ints) -> None:
+        self._check_length()
+        view, starts = self.data.data, (blocks << _BLOCK_BITS).tolist()
+        found = [zlib.crc32(view[start : start + _BLOCK]) for start in starts]
+        if found != self._stored[8:].view("<u4")[blocks].tolist():
+            raise damaged(self._catalog.folder, f"{self._name} fails its checksum")
+        self._unverified[blocks] = False

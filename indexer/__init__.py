@@ -1,0 +1,1 @@
+"""Building an index: crawling, workers, and the one writer that commits and merges segments."""

@@ -1,0 +1,82 @@
+"""Where jobs run: the interface, and the pool of workers on this machine."""
+
+import os
+import queue
+import threading
+from typing import Protocol
+
+from ridgefind.indexer.jobs import Job, Limits, Outcome
+from ridgefind.indexer.worker import Worker
+
+
+class Pool(Protocol):
+    """Runs batches of jobs."""
+
+    @property
+    def workers(self) -> int:
+        """How many batches can run at once."""
+
+    def submit(self, jobs: list[Job]) -> None:
+        """Queue a batch."""
+
+    def collect(self, seconds: float) -> list[Outcome] | None:
+        """The outcomes of any one batch, or None if none ends in time."""
+
+    def close(self) -> None:
+        """Stop whatever still runs."""
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class LocalPool:
+    """A thread for each worker process. Processes start only as there is work for them."""
+
+    def __init__(self, workers: int, limits: Limits) -> None:
+        self.workers, self._limits = workers, limits
+        self._batches: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()
+        self._outcomes: queue.SimpleQueue[list[Outcome] | Exception] = queue.SimpleQueue()
+        self._running: list[tuple[Worker, threading.Thread]] = []
+        self._outstanding = 0
+
+    def submit(self, jobs: list[Job]) -> None:
+        """Queue a batch."""
+        self._batches.put(jobs)
+        self._outstanding += 1
+        if len(self._running) < min(self.workers, self._outstanding):
+            worker = Worker(self._limits)
+            thread = threading.Thread(target=self._feed, args=(worker,), daemon=True)
+            thread.start()
+            self._running.append((worker, thread))
+
+    def collect(self, seconds: float) -> list[Outcome] | None:
+        """The outcomes of any one batch, or None if none ends in time."""
+        try:
+            outcomes = self._outcomes.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        if isinstance(outcomes, Exception):
+            raise outcomes
+        self._outstanding -= 1
+        return outcomes
+
+    def close(self) -> None:
+        """Kill the workers."""
+        for worker, _ in self._running:
+            worker.close()
+            self._batches.put(None)
+        for _, thread in self._running:
+            thread.join()
+
+    def _feed(self, worker: Worker) -> None:
+        try:
+            while jobs := self._batches.get():
+                self._outcomes.put([worker.run(job) for job in jobs])
+        except Exception as error:
+            self._outcomes.put(error)
+        finally:
+            worker.release()

@@ -1,0 +1,164 @@
+"""One run of indexing: crawl, plan, hand jobs to a pool, and store what comes back."""
+
+import contextlib
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ridgefind.engine.errors import OptionError
+from ridgefind.engine.store.manifest import DrawingEntry, canonical, shown_path, stamp_of
+from ridgefind.indexer.crawl import Crawl
+from ridgefind.indexer.jobs import Fault, Job, Outcome
+from ridgefind.indexer.plan import Plan
+from ridgefind.indexer.pool import Pool
+from ridgefind.indexer.report import Failure, Report
+from ridgefind.indexer.writer import Writer, writing
+
+Progress = Callable[[int, int], None]
+
+# Larger jobs open a file less often and send fewer messages, but leave workers idle at the end.
+_PAGES_A_JOB = 8
+_FILES_A_BATCH = 32
+_BYTES_A_BATCH = 1 << 17
+_BATCHES_A_WORKER = 4  # queued, so that workers stay busy while the writer merges
+_TICK_SECONDS = 1.0
+
+
+def index_paths(
+    folder: Path,
+    paths: Sequence[str | os.PathLike[str]],
+    open_pool: Callable[[], Pool],
+    progress: Progress | None,
+    *,
+    whole_only: bool,
+    retry: bool,
+) -> Report:
+    """Bring an index up to date with the drawings at and below some paths."""
+    started, report = time.monotonic(), Report()
+    crawl = Crawl(list(dict.fromkeys(map(canonical, paths))))
+    if not folder.exists() and all(root in crawl.unreachable for root in crawl.roots):
+        raise OptionError(f"{os.fspath(paths[0])}: {crawl.unreachable[crawl.roots[0]]}")
+    with writing(folder, create=True) as writer:
+        plan = Plan(writer, crawl, report, whole_only=whole_only, retry=retry)
+        if plan.to_read:
+            with contextlib.closing(open_pool()) as pool:
+                _Reading(writer, plan.to_read, report).run(pool, progress)
+        writer.commit()
+    for names in (report.added, report.changed, report.failed):
+        names.sort()
+    report.seconds = time.monotonic() - started
+    return report
+
+
+class _Reading:
+    """The drawings that are still to be read, and the jobs that wait for a worker."""
+
+    def __init__(self, writer: Writer, entries: dict[str, DrawingEntry], report: Report) -> None:
+        self._writer, self._entries, self._report = writer, entries, report
+        largest_first = sorted(entries, key=lambda path: -entries[path].size)
+        self._unopened = deque(path for path in largest_first if not entries[path].sheets)
+        self._pages: deque[tuple[str, range]] = deque()
+        self._done, self._total = 0, len(self._unopened)  # sheets; an unopened file counts as one
+        for path, entry in entries.items():
+            self._total += entry.sheets.count(None)
+            self._queue_pages(path, entry)
+
+    def run(self, pool: Pool, progress: Progress | None) -> None:
+        """Keep the pool fed until every drawing has finished or failed."""
+        running = 0
+        while self._entries:
+            while running < _BATCHES_A_WORKER * pool.workers and (jobs := self._next(pool.workers)):
+                pool.submit(jobs)
+                running += 1
+            if progress:
+                progress(self._done, self._total)
+            if (outcomes := pool.collect(_TICK_SECONDS)) is not None:
+                running -= 1
+                for outcome in outcomes:
+                    self._store(outcome)
+            if self._entries:
+                self._writer.commit_if_due()
+        if progress:
+            progress(self._total, self._total)
+
+    def _next(self, workers: int) -> list[Job]:
+        """The next batch. Batches shrink towards the end, so that all workers finish together."""
+        fair = math.ceil((self._total - self._done) / (2 * _BATCHES_A_WORKER * workers))
+        while self._pages:
+            path, pages = self._pages.popleft()
+            if entry := self._entries.get(path):
+                count = min(fair, _PAGES_A_JOB)
+                if pages[count:]:
+                    self._pages.appendleft((path, pages[count:]))
+                return [Job(path, entry.whole_only, pages[:count])]
+        jobs: list[Job] = []
+        size = 0
+        while self._unopened and len(jobs) < min(fair, _FILES_A_BATCH) and size < _BYTES_A_BATCH:
+            path = self._unopened.popleft()
+            jobs.append(Job(path, self._entries[path].whole_only))
+            size += self._entries[path].size
+        return jobs
+
+    def _queue_pages(self, path: str, entry: DrawingEntry) -> None:
+        """Queue each run of pages that the drawing lacks."""
+        start = None
+        for page, id in enumerate([*entry.sheets, 0], 1):
+            if id is None:
+                start = start or page
+            elif start:
+                self._pages.append((path, range(start, page)))
+                start = None
+
+    def _store(self, outcome: Outcome) -> None:
+        path = outcome.job.path
+        if (entry := self._entries.get(path)) is None:
+            return  # another of its jobs has failed
+        if outcome.fault:
+            self._fail(path, outcome.fault)
+            return
+        if outcome.survey:
+            entry.digest, entry.sheets = outcome.survey.digest, [None] * outcome.survey.pages
+            self._total += outcome.survey.pages - 1
+        if outcome.job.pages and len(outcome.sheets) != len(outcome.job.pages):
+            self._fail(path, _CHANGED)
+            return
+        for sheet in outcome.sheets:
+            self._writer.add_sheet(path, entry, sheet)
+        self._done += len(outcome.sheets)
+        self._report.sheets += len(outcome.sheets)
+        if entry.finished:
+            self._finish(path, entry)
+        elif outcome.survey:
+            self._queue_pages(path, entry)
+
+    def _finish(self, path: str, entry: DrawingEntry) -> None:
+        if _has_changed(path, entry):
+            self._fail(path, _CHANGED)
+            return
+        known = self._writer.drawings.get(path)
+        names = self._report.changed if known and not known.failure else self._report.added
+        names.append(shown_path(path))
+        self._writer.finish(path, self._entries.pop(path))
+
+    def _fail(self, path: str, fault: Fault) -> None:
+        """A lasting fault replaces what the index held of the file. A passing one leaves it."""
+        entry = self._entries.pop(path)
+        self._done += entry.sheets.count(None) if entry.sheets else 1
+        self._report.failed.append(Failure(shown_path(path), fault.cause))
+        self._writer.abandon(path)
+        if fault.lasting and not _has_changed(path, entry):
+            self._writer.finish(path, replace(entry, digest="", sheets=[], failure=fault.cause))
+
+
+_CHANGED = Fault("changed while it was being read; run again", lasting=False)
+
+
+def _has_changed(path: str, entry: DrawingEntry) -> bool:
+    try:
+        return stamp_of(Path(path).stat()) != entry.stamp
+    except OSError:
+        return True

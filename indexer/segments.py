@@ -1,0 +1,168 @@
+"""Writing a segment, from new sheets or from other segments, and choosing what to merge."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Ints
+from ridgefind.engine.errors import StoreError
+from ridgefind.engine.store.catalog import Catalog, Kind
+from ridgefind.engine.store.environment import SEGMENTS
+from ridgefind.engine.store.manifest import Column, Layout, Manifest, SegmentEntry
+from ridgefind.engine.store.mapped import checksums
+from ridgefind.engine.store.rows import Rows
+from ridgefind.engine.store.segment import RECORDS, Segment
+from ridgefind.indexer.folder import sync, write_durably
+
+# Larger segments are quicker to search, and take more memory and time to merge.
+FULL_BYTES = 128 << 20
+_SMALL_SEGMENTS = 16  # more of them slow a search during indexing; fewer mean more rewriting
+_DELETED_SHARE = 0.2  # a segment is rewritten once this much of it is deleted
+_MERGE_RATIO = 2  # a segment joins smaller ones if it is at most this many times their sum
+
+
+class NewSheet(NamedTuple):
+    """A sheet that waits for its segment: the first columns of its line, and its rows."""
+
+    line: tuple[int, int, bool]
+    tables: dict[str, Rows]
+
+
+def write_sheets(catalog: Catalog, manifest: Manifest, sheets: Sequence[NewSheet]) -> None:
+    """Add a segment of new sheets."""
+    for sheet in sheets:
+        for name, rows in sheet.tables.items():
+            if manifest.layouts.setdefault(name, Layout.of(rows)) != Layout.of(rows):
+                raise StoreError(
+                    f"the index at {catalog.folder} was made by a ridgefind that describes sheets "
+                    "differently; delete it and index again"
+                )
+    counts = {
+        name: np.array([len(s.tables[name].records) if name in s.tables else 0 for s in sheets])
+        for name in manifest.layouts
+    }
+
+    def read(name: str, index: int) -> Bytes:
+        tables = [sheet.tables[name] for sheet in sheets if name in sheet.tables]
+        if index == RECORDS:
+            return np.frombuffer(b"".join(rows.records.tobytes() for rows in tables), np.uint8)
+        return np.concatenate([rows.codes[index] for rows in tables], dtype=np.uint8)
+
+    _write(catalog, manifest, np.array([sheet.line for sheet in sheets], np.int64), counts, read)
+
+
+def merge(catalog: Catalog, manifest: Manifest, entries: Sequence[SegmentEntry]) -> None:
+    """Replace some segments by one, with lists trained afresh and without the deleted sheets."""
+    segments = [Segment(catalog, manifest, entry) for entry in entries]
+    deleted = list(manifest.deleted)
+    sources = [(segment, ~np.isin(segment.ids, deleted)) for segment in segments]
+    counts = {
+        name: np.concatenate([_counts(segment, name)[kept] for segment, kept in sources])
+        for name in manifest.layouts
+    }
+
+    def read(name: str, index: int) -> Bytes:
+        pieces = []
+        for segment, kept in sources:
+            if table := segment.tables.get(name):
+                pieces.append(table.read(index, np.flatnonzero(np.repeat(kept, table.counts))))
+                table.files[index].evict()
+        return np.concatenate(pieces)
+
+    lines = np.concatenate([segment.contents[kept, : Column.ROWS] for segment, kept in sources])
+    if len(lines):
+        _write(catalog, manifest, lines, counts, read)
+    for entry, segment in zip(entries, segments, strict=True):
+        manifest.segments.remove(entry)
+        manifest.deleted.difference_update(segment.ids.tolist())
+        catalog.delete(Kind.CONTENTS.key(entry.number))
+        for name in manifest.file_names(entry):
+            catalog.delete(Kind.CHECKSUMS.key(name))
+
+
+class Weight(NamedTuple):
+    """The bytes in a segment's rows: those that are still wanted, and all."""
+
+    entry: SegmentEntry
+    live: int
+    total: int
+
+
+def weigh(catalog: Catalog, manifest: Manifest) -> list[Weight]:
+    """Every segment's weight, lightest first."""
+    deleted, weights = np.array(list(manifest.deleted), np.int64), []
+    for entry in manifest.segments:
+        contents = catalog.contents(entry)
+        row_bytes = np.array([manifest.layouts[name].row_bytes for name in entry.rows], np.int64)
+        sizes = contents[:, Column.ROWS :] @ row_bytes + contents[0].nbytes
+        kept = ~np.isin(contents[:, Column.ID], deleted)
+        weights.append(Weight(entry, int(sizes[kept].sum()), int(sizes.sum())))
+    return sorted(weights, key=lambda weight: weight.live)
+
+
+def merge_when_crowded(weights: Sequence[Weight]) -> list[SegmentEntry]:
+    """During a run: wait until small segments fill a whole one, so that rows are rewritten once."""
+    small = [weight for weight in weights if weight.live < FULL_BYTES / 2]
+    if sum(weight.live for weight in small) > FULL_BYTES:
+        return merge_all(small[::-1])
+    return merge_when_worthwhile(weights) if len(small) > _SMALL_SEGMENTS else []
+
+
+def merge_when_worthwhile(weights: Sequence[Weight]) -> list[SegmentEntry]:
+    """After a run: leave sizes that grow geometrically, so that few segments stay small."""
+    group = _fitting(weights)
+    while len(group) > 1 and group[-1].live > _MERGE_RATIO * sum(w.live for w in group[:-1]):
+        group.pop()
+    if len(group) > 1:
+        return [weight.entry for weight in group]
+    return [w.entry for w in weights if w.live < (1 - _DELETED_SHARE) * w.total][:1]
+
+
+def merge_all(weights: Sequence[Weight]) -> list[SegmentEntry]:
+    """For `compact`: whatever fits together, and whatever holds a deleted sheet."""
+    group = _fitting(weights)
+    if len(group) > 1:
+        return [weight.entry for weight in group]
+    return [weight.entry for weight in weights if weight.live < weight.total][:1]
+
+
+def _fitting(weights: Sequence[Weight]) -> list[Weight]:
+    """The first few that fit into one segment."""
+    sums = np.cumsum([weight.live for weight in weights])
+    return list(weights[: np.searchsorted(sums, FULL_BYTES, "right")])
+
+
+def _counts(segment: Segment, name: str) -> Ints:
+    return segment.tables[name].counts if name in segment.tables else np.zeros_like(segment.ids)
+
+
+def _write(
+    catalog: Catalog,
+    manifest: Manifest,
+    lines: Ints,
+    counts: dict[str, Ints],
+    read: Callable[[str, int], Bytes],
+) -> None:
+    """Write the files one at a time, so that memory holds only one, and enter the segment."""
+    from ridgefind.indexer.vectors import coarse_file, flat_file
+
+    rows = {name: int(each.sum()) for name, each in counts.items() if each.any()}
+    entry = SegmentEntry(manifest.next_segment, rows)
+    folder = catalog.folder / SEGMENTS
+    folder.mkdir(exist_ok=True)
+
+    def save(file_name: str, data: Bytes) -> None:
+        write_durably(folder / file_name, data)
+        catalog.put(Kind.CHECKSUMS.key(file_name), checksums(data))
+
+    for name in rows:
+        *faiss_files, records_file = entry.file_names(name, manifest.layouts[name])
+        for index, file_name in enumerate(faiss_files):
+            save(file_name, (flat_file if index else coarse_file)(read(name, index)))
+        save(records_file, read(name, RECORDS).reshape(-1))
+    sync(folder)
+    contents = np.column_stack([lines, *(counts[name] for name in rows)])
+    catalog.put(Kind.CONTENTS.key(entry.number), contents.astype("<i8").tobytes())
+    manifest.segments.append(entry)
+    manifest.next_segment += 1

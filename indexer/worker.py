@@ -1,0 +1,162 @@
+"""A process that reads drawings, watched from outside so that no file can take more with it.
+
+It is a fresh interpreter running `extract`, not a child of multiprocessing, which would import the
+user's script again.
+"""
+
+import contextlib
+import logging
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from typing import Any
+
+import psutil
+
+from ridgefind.engine.errors import RidgefindError
+from ridgefind.indexer.jobs import DescribedSheet, Fault, Job, Limits, Outcome, Survey
+
+_ONE_THREAD = dict.fromkeys(
+    (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "OPENCV_FOR_THREADS_NUM",
+    ),
+    "1",
+)
+_WATCH_SECONDS = 0.1  # a longer wait lets a runaway reader overshoot its memory further
+_ATTEMPTS = 2  # a worker may be killed from outside, through no fault of its file
+
+
+class Worker:
+    """Runs one job at a time, and starts a new process whenever the last has died."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._process: _Process | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def run(self, job: Job) -> Outcome:
+        """Do a job. A crash, a hang or a lack of memory comes back as its fault."""
+        for _ in range(_ATTEMPTS):
+            process = self._living()
+            try:
+                return process.run(job)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                last_words = process.stop()
+            if process.breach:
+                return Outcome(job, fault=Fault(process.breach))
+        if not process.ready:
+            raise RidgefindError(f"a worker could not start: {last_words}")
+        return Outcome(job, fault=Fault(f"crashed its reader ({last_words})"))
+
+    def close(self) -> None:
+        """Kill the process for good. This may be called from another thread."""
+        with self._lock:
+            self._closed = True
+            if self._process:
+                self._process.kill()
+
+    def release(self) -> None:
+        """Wait for the process's end, and close its pipes."""
+        if self._process:
+            self._process.stop()
+
+    def _living(self) -> "_Process":
+        with self._lock:
+            if self._closed:
+                raise RidgefindError("indexing was stopped")
+            if self._process is None or self._process.stopped.is_set():
+                self._process = _Process(self._limits)
+            return self._process
+
+
+class _Process:
+    def __init__(self, limits: Limits) -> None:
+        self.ready, self.stopped = False, threading.Event()
+        self.breach: str | None = None
+        self._limits = limits
+        self._waited: float | None = None  # for the next answer, while one is due
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
+        reading, writing = os.pipe()
+        self._answers = os.fdopen(reading, "rb")
+        with os.fdopen(writing, "wb"):
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "ridgefind.indexer.extract", str(writing)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=self._errors,
+                pass_fds=[writing],
+                env=os.environ
+                | _ONE_THREAD
+                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                process_group=0,  # Ctrl-C is for the writer alone
+            )
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def run(self, job: Job) -> Outcome:
+        while not self.ready:
+            self.ready = pickle.load(self._answers) is None
+        assert self._child.stdin
+        pickle.dump(job, self._child.stdin)
+        self._child.stdin.flush()
+        outcome = Outcome(job)
+        while (message := self._receive()) is not None:
+            match message:
+                case DescribedSheet():
+                    outcome.sheets.append(message)
+                case Survey():
+                    outcome.survey = message
+                case Fault():
+                    outcome.fault = message
+                case _:
+                    logging.getLogger("ridgefind").info(message)
+        return outcome
+
+    def kill(self) -> None:
+        self._child.kill()
+
+    def stop(self) -> str:
+        """End the process, and say what it died of."""
+        if self.stopped.is_set():
+            return ""
+        self.stopped.set()
+        self.kill()
+        status = self._child.wait()
+        with contextlib.suppress(OSError):
+            self._child.communicate()
+        with self._answers, self._errors:
+            self._errors.seek(0)
+            lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        if lines and not self.ready:
+            return lines[-1]
+        return (signal.strsignal(-status) or "").lower() if status < 0 else f"status {status}"
+
+    def _receive(self) -> Any:
+        self._waited = 0.0
+        message = pickle.load(self._answers)
+        self._waited = None
+        return message
+
+    def _watch(self) -> None:
+        """Kill the process past a limit. Time is counted in ticks, so a suspended run is spared."""
+        seconds, megabytes = self._limits
+        with contextlib.suppress(psutil.Error):
+            child = psutil.Process(self._child.pid)
+            while not self.stopped.wait(_WATCH_SECONDS) and not self.breach:
+                if (waited := self._waited) is None:
+                    continue
+                self._waited = waited + _WATCH_SECONDS
+                if waited > seconds:
+                    self.breach = f"took more than the limit of {seconds:g} s for one sheet"
+                elif child.memory_info().rss > megabytes << 20:
+                    self.breach = f"needed more than the limit of {megabytes:,} MB of memory"
+                if self.breach:
+                    self.kill()

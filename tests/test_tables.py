@@ -1,0 +1,149 @@
+"""A table gives what brute force gives, however its rows are spread over segments and shards."""
+
+import numpy as np
+import pytest
+
+from ridgefind.engine.layers import Layers
+from ridgefind.engine.store.manifest import DrawingEntry
+from ridgefind.engine.store.rows import Description, Rows
+from ridgefind.engine.store.snapshot import Snapshot
+from ridgefind.indexer import segments, vectors
+from ridgefind.indexer.jobs import DescribedSheet
+from ridgefind.indexer.writer import writing
+
+RECORD = np.dtype([("place", "<f4", 2), ("phase", "u1"), ("size", "<f2")])
+WIDTHS = (32, 36, 7)
+MIXING = np.random.default_rng(0).normal(size=(6, 32))
+
+
+def random_rows(rng, count):
+    records = np.frombuffer(rng.bytes(count * RECORD.itemsize), RECORD)
+    coarse = 128 + 12 * rng.normal(size=(count, 6)) @ MIXING + 4 * rng.normal(size=(count, 32))
+    finer = (rng.integers(0, 256, (count, width), np.uint8) for width in WIDTHS[1:])
+    return Rows(records, (coarse.clip(0, 255).astype(np.uint8), *finer))
+
+
+def put(writer, path, rows):
+    facts = {"page": 1, "size": [8, 8], "dpi": 300, "pixels": [8, 8], "block": None}
+    description = Description(Layers.of(np.eye(8, dtype=np.uint8)).to_bytes(), {"regions": rows})
+    entry = DrawingEntry(writer.stored_path(path), [0, 0, 0, 0], digest="ab" * 32, sheets=[None])
+    writer.add_sheet(path, entry, DescribedSheet(facts, b"[]", description))
+    writer.finish(path, entry)
+
+
+def never_merge(_):
+    return []
+
+
+def build(folders, rng, policy=never_merge, most=300):
+    """Twelve sheets a shard, in uneven segments, with some of them deleted."""
+    truth = {}
+    for folder in folders:
+        with writing(folder, create=True) as writer:
+            for number in range(12):
+                path = f"{folder}-{number}.png"
+                truth[path] = random_rows(rng, int(rng.integers(1, most)) * (number != 5))
+                put(writer, path, truth[path])
+                if rng.random() < 0.3:
+                    writer.commit(policy)
+            for path in rng.choice(list(writer.drawings), 3, replace=False).tolist():
+                writer.remove(path)
+                del truth[path]
+            writer.commit(policy)
+    return truth
+
+
+def all_distances(table, sheets, queries, index=0):
+    rows = np.concatenate([np.array(table.rows(id), np.int64) for id in sheets])
+    gaps = table.codes(index, rows).astype(np.int64) - queries[:, None]
+    return rows, (gaps**2).sum(axis=2)
+
+
+@pytest.mark.parametrize("policy", [never_merge, segments.merge_all])
+@pytest.mark.parametrize("trained_from", [1, 10**9])
+def test_rows_come_back_as_they_were_given(tmp_path, monkeypatch, policy, trained_from):
+    monkeypatch.setattr(vectors, "TRAINED_FROM_ROWS", trained_from)
+    rng, folders = np.random.default_rng(1), [tmp_path / "a", tmp_path / "b"]
+    truth = build(folders, rng, policy)
+    with Snapshot(folders) as snapshot:
+        table, sheets = snapshot.table("regions"), snapshot.sheets()
+        assert [sheet.path for sheet in sheets] == sorted(truth)
+        assert len(table) == sum(len(rows.records) for rows in truth.values())
+        rows = np.concatenate([np.array(table.rows(sheet.id), np.int64) for sheet in sheets])
+        order, given = rng.permutation(len(rows)), [truth[sheet.path] for sheet in sheets]
+        owners = np.repeat([sheet.id for sheet in sheets], [len(each.records) for each in given])
+        assert (table.sheets(rows[order]) == owners[order]).all()
+        records = np.concatenate([each.records for each in given])
+        assert table.records(rows[order]).tobytes() == records[order].tobytes()
+        for index in range(len(WIDTHS)):
+            codes = np.concatenate([each.codes[index] for each in given])
+            assert (table.codes(index, rows[order]) == codes[order]).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_flat_searches_equal_brute_force(tmp_path, seed):
+    rng, folders = np.random.default_rng(seed), [tmp_path / "a", tmp_path / "b"]
+    build(folders, rng)
+    with Snapshot(folders) as snapshot:
+        table, ids = snapshot.table("regions"), [sheet.id for sheet in snapshot.sheets()]
+        queries = random_rows(rng, 5).codes
+        for sheets in (None, ids[::3]):
+            for index, k in ((0, 1), (0, 400), (0, 9000), (1, 20), (2, 9000)):
+                rows, truth = all_distances(table, sheets or ids, queries[index], index)
+                distances, found = table.nearest(queries[index], k, index, sheets)
+                count = min(k, len(rows))
+                assert (distances[:, :count] == np.sort(truth)[:, :count]).all()
+                assert (found[:, count:] == -1).all()
+                codes = table.codes(index, found[:, :count]).astype(np.int64)
+                gaps = codes - queries[index][:, None]
+                assert ((gaps**2).sum(axis=2) == distances[:, :count]).all()
+            rows, truth = all_distances(table, sheets or ids, queries[0])
+            radius = np.sort(truth, axis=None)[100]
+            expected = {(n, rows[m], truth[n, m]) for n, m in np.argwhere(truth <= radius)}
+            assert set(zip(*table.within(queries[0], radius, sheets), strict=True)) == expected
+
+
+def test_neighbours_may_all_lie_in_one_small_segment(tmp_path):
+    rng = np.random.default_rng(0)
+    twins = random_rows(rng, 300)
+    twins.codes[0][:] = 7
+    with writing(tmp_path, create=True) as writer:
+        for name, rows in (("/many.png", random_rows(rng, 5000)), ("/twins.png", twins)):
+            put(writer, name, rows)
+            writer.commit(never_merge)
+    distances, _ = Snapshot([tmp_path]).table("regions").nearest(twins.codes[0][:1], 300)
+    assert not distances.any()
+
+
+def test_trained_lists_find_nearly_all_and_nothing_deleted(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors, "TRAINED_FROM_ROWS", 1)
+    rng = np.random.default_rng(2)
+    build([tmp_path / "a"], rng, segments.merge_when_worthwhile, most=8000)
+    with Snapshot([tmp_path / "a"]) as snapshot:
+        table, ids = snapshot.table("regions"), [sheet.id for sheet in snapshot.sheets()]
+        queries = random_rows(rng, 20).codes[0]
+        for sheets in (None, ids[:1]):
+            rows, truth = all_distances(table, sheets or ids, queries)
+            distances, found = table.nearest(queries, 50, sheets=sheets)
+            assert np.isin(found, rows).all()
+            assert (distances <= np.sort(truth)[:, 49:50]).mean() > 0.98
+            radius = np.quantile(truth, 0.005)
+            _, found, _ = table.within(queries, radius, sheets)
+            assert np.isin(found, rows).all()
+            assert len(found) > 0.98 * (truth <= radius).sum()
+
+
+def test_empty_questions_get_empty_answers(tmp_path):
+    build([tmp_path / "a"], np.random.default_rng(0))
+    snapshot, query = Snapshot([tmp_path / "a"]), np.zeros((1, 32))
+    assert len(snapshot.table("wholes")) == 0
+    for table, sheets in ((snapshot.table("wholes"), None), (snapshot.table("regions"), [])):
+        assert table.nearest(query, 2, sheets=sheets)[1].tolist() == [[-1, -1]]
+        assert len(table.within(query, 1e9, sheets)[1]) == 0
+    table = snapshot.table("regions")
+    assert len(table.within(query, 0)[1]) == 0
+    assert table.nearest(query[:0], 3)[1].shape == (0, 3)
+    assert table.codes(1, []).shape == (0, 36)
+    assert table.records([]).dtype == RECORD
+    with pytest.raises(IndexError):
+        table.records([-1])
