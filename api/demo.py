@@ -10,6 +10,7 @@ from PIL import Image
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.demo.archive import DPI, Placement, draw_archive, draw_model
 from ridgefind.engine.demo.symbols import SYMBOLS
+from ridgefind.engine.exports.writing import is_vacant
 
 __all__ = ["NAMES", "Demo", "Placement", "draw_archive", "draw_model", "write_demo"]
 
@@ -53,7 +54,7 @@ def write_demo(folder: Path, seed: int = 0) -> Demo:
 
 def _vacant(folder: Path) -> Path:
     numbers, place = count(2), folder
-    while place.exists() and (place.is_file() or any(place.iterdir())):
+    while not is_vacant(place):
         place = folder.resolve().with_name(f"{folder.resolve().name}-{next(numbers)}")
     return place
 

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from ridgefind import RidgefindError
-from ridgefind.cli.commands import indexing
+from ridgefind.cli.commands import demo, indexing, interactive, search
 from ridgefind.cli.terminal import Status, complain, note
 
 
@@ -40,6 +40,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.add_typer(demo.app)
+app.add_typer(search.app)
+app.add_typer(interactive.app)
 app.add_typer(indexing.app)
 
 

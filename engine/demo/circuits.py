@@ -55,7 +55,7 @@ class _Drafter:
         self.weight = float(self.random.choice([1, 1, 1.4]))
 
     def pick(self, choices: Sequence[str]) -> str:
-        return choices[self.random.integers(len(choices))]
+        return choices[int(self.random.integers(len(choices)))]
 
     def wire(self, *points: complex) -> None:
         self.canvas.stroke(line(*points))

@@ -33,7 +33,7 @@ def polygon(*points: complex) -> Points:
 
 
 def arc(centre: complex, radius: float, start: float = 0, end: float = 360) -> Points:
-    return centre + radius * np.exp(1j * np.radians(np.linspace(start, end, 37)))
+    return line(*centre + radius * np.exp(1j * np.radians(np.linspace(start, end, 37))))
 
 
 def oblong(low: complex, high: complex) -> Points:

@@ -1,0 +1,97 @@
+"""`explore` and `serve`: see a search and steer it."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ridgefind import ExampleError, OptionError
+from ridgefind.cli.examples import (
+    BoxOption,
+    LikeOption,
+    PageOption,
+    SavedOption,
+    UnlikeOption,
+    load_example,
+    load_lessons,
+)
+from ridgefind.cli.terminal import ShardsOption
+
+app = typer.Typer()
+
+
+@app.command()
+def explore(
+    example: Annotated[
+        str | None, typer.Argument(metavar="EXAMPLE", help="A picture, or a drawing with --box.")
+    ] = None,
+    index: ShardsOption = None,
+    page: PageOption = 1,
+    box: BoxOption = None,
+    like: LikeOption = None,
+    unlike: UnlikeOption = None,
+    saved: SavedOption = None,
+) -> None:
+    """See the hits in the terminal, correct them, and export them.
+
+    Press ? for the keys.
+
+    \b
+    Example:
+      ridgefind explore valve.png
+    """
+    if sys.platform == "win32" or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise OptionError("explore needs a Unix terminal; use search or serve instead")
+    if example is not None and saved is not None:
+        raise OptionError("--saved does not go with an example")
+    if example is None and (box or like or unlike):
+        raise OptionError("--box, --like and --unlike need an example")
+    from ridgefind import Index
+    from ridgefind.cli.explore import explorer
+    from ridgefind.session import Query, Session
+
+    with Index(*index or ()) as archive:
+        archive.snapshot()
+        session = Session(archive)
+        if saved is not None:
+            session.open(saved)
+        elif example is not None:
+            lessons = load_lessons(like), load_lessons(unlike)
+            try:
+                symbol = load_example(archive, example, page, box)
+                session.search(Query(Path(example).stem, symbol, *lessons))
+            except ExampleError as error:
+                raise OptionError(f"{example}: {error}") from error
+        explorer.explore(session)
+
+
+@app.command()
+def serve(
+    index: ShardsOption = None,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port; 0 takes any free one.")
+    ] = 8765,
+    host: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="Where to listen. Whoever can reach it sees every drawing."
+        ),
+    ] = "127.0.0.1",
+    open_browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
+) -> None:
+    """Browse the sheets in a web page, and search by dragging a box.
+
+    \b
+    Example:
+      ridgefind serve --open
+    """
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise OptionError("serve needs the web extra: pip install 'ridgefind[web]'")
+    from ridgefind import Index
+    from ridgefind.cli.web import server
+
+    with Index(*index or ()) as archive:
+        archive.snapshot()
+        server.serve(archive, host, port, open_browser)

@@ -1,0 +1,1 @@
+"""`explore`: the ranking as pictures in the terminal, steered by single keys."""

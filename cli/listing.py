@@ -1,0 +1,145 @@
+"""Print a ranking: as JSON lines, as plain text in a pipe, or as pictures and a table."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from ridgefind import Hit, Index, Ranking
+from ridgefind.cli.terminal import console, counted, note, shown, table, write_json
+from ridgefind.exports import band, tally, thumbnail
+
+_SCREENFUL = 20  # the rows that a terminal gets, unless it asks for all
+_LONGEST_TABLE = 500  # rich needs a second for so many rows, so more are printed plain
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The output options of one `search`."""
+
+    index: Index
+    as_json: bool = False
+    everything: bool = False
+    count: bool = False
+    review: bool = False
+    explain: bool = False
+
+    def show(self, query: str, ranking: Ranking) -> None:
+        """Print the answer to one query."""
+        hits = ranking.hits
+        if self.count:
+            self._show_counts(query, ranking)
+        elif self.as_json:
+            listed = hits + ranking.review if self.review else hits
+            write_json(self._record(query, ranking, *each) for each in enumerate(listed, 1))
+        else:
+            self.show_hits(query, ranking)
+        if not self.as_json or not hits:
+            _say(f"{query}: {self._summary(ranking, hits)}")
+
+    def _record(self, query: str, ranking: Ranking, rank: int, hit: Hit) -> dict[str, object]:
+        record = {
+            "query": query,
+            "rank": rank,
+            "score": hit.score,
+            "path": hit.path,
+            "page": hit.page,
+            "box": hit.box,
+            "page_size": hit.page_size,
+            "angle": hit.angle,
+            "scale": hit.scale,
+            "mirrored": hit.mirrored,
+            "text": hit.text,
+            "status": band(ranking, hit),
+        }
+        if self.explain:
+            record |= {"measures": dict(hit.measures), "weights": dict(ranking.weights)}
+        return record
+
+    def _show_counts(self, query: str, ranking: Ranking) -> None:
+        found, doubted = tally(ranking.hits), tally(ranking.review)
+        sheets = sorted(found | doubted) if self.review else list(found)
+        rows = [(*sheet, found.get(sheet, 0), doubted.get(sheet, 0)) for sheet in sheets]
+        if self.as_json:
+            keys = "query", "path", "page", "count", "review"
+            write_json(dict(zip(keys, (query, *row), strict=True)) for row in rows)
+            return
+        in_file = dict.fromkeys((path for path, _ in sheets), 0)
+        for (path, _), count in found.items():
+            in_file[path] += count
+        lines = [(path, page, hits, review, in_file[path]) for path, page, hits, review in rows]
+        _print_rows(query, ("file", ">page", ">hits", ">to review", ">hits in file"), lines)
+
+    def show_hits(self, query: str, ranking: Ranking) -> None:
+        """Print the hits for a person to read."""
+        hits, on_terminal = ranking.hits, sys.stdout.isatty()
+        whole = self.everything or ranking.top is not None or not on_terminal
+        listed = hits if whole else hits[:_SCREENFUL]
+        ranked = list(enumerate(listed, 1))
+        if self.review:
+            ranked += enumerate(ranking.review, len(hits) + 1)
+        if on_terminal and not ranked:
+            ranked = list(enumerate(ranking.misses(), 1))
+            if ranked:
+                print("No hit. The nearest misses:")
+        if on_terminal:
+            self._show_pictures(ranking, ranked)
+        headings = [">rank", ">score", "file", ">page", "box", ">angle", ">scale", "text"]
+        if self.explain:
+            headings[4:] = [f">{name} ×{weight:.2f}" for name, weight in ranking.weights.items()]
+        _print_rows(query, headings, [self._row(ranking, *each) for each in ranked])
+        if len(listed) < len(hits):
+            print(f"… and {len(hits) - len(listed):,} more, which --all lists.")
+
+    def _show_pictures(self, ranking: Ranking, ranked: list[tuple[int, Hit]]) -> None:
+        from ridgefind.cli.thumbnails import Thumbnail, show_thumbnails
+
+        example = Thumbnail(ranking.example.picture(), ["example"])
+        found = (
+            Thumbnail(
+                thumbnail(self.index, hit), [f"{rank}  {hit.score:.2f}  {hit.text or ''}"[:18]]
+            )
+            for rank, hit in ranked
+        )
+        show_thumbnails(chain([example], found))
+
+    def _row(self, ranking: Ranking, rank: int, hit: Hit) -> list[object]:
+        kind = band(ranking, hit)
+        start = [rank if kind == "hit" else f"{kind} {rank}", f"{hit.score:.2f}"]
+        start += [hit.path, hit.page]
+        if self.explain:
+            return [*start, *(f"{hit.measures[name]:.2f}" for name in ranking.weights)]
+        box = ",".join(f"{side:.0f}" for side in hit.box)
+        angle = f"{'mirror ' * hit.mirrored}{round(hit.angle) % 360}"
+        return [*start, box, angle, f"{hit.scale:.2f}", hit.text or ""]
+
+    def _summary(self, ranking: Ranking, hits: list[Hit]) -> str:
+        if ranking.top is not None and hits:
+            return f"the best {len(hits):,}, however weak; leave out --top for a count"
+        summary = f"{counted(len(hits), 'hit')} on {counted(len(tally(hits)), 'sheet')}"
+        if not hits:
+            summary = "no hit"
+            for miss in ranking.misses(1):
+                box = ",".join(f"{side:.0f}" for side in miss.box)
+                place = f"{miss.path}, page {miss.page}, box {box}"
+                summary += f"; the nearest miss scores {miss.score:.2f} ({place})"
+        if doubtful := len(ranking.review):
+            summary += f"; {doubtful:,} to review" + ("" if self.review else " (--review)")
+        return summary
+
+
+def _say(line: str) -> None:
+    sys.stdout.flush()
+    note(line)
+
+
+def _print_rows(query: str, headings: Sequence[str], rows: Sequence[Iterable[object]]) -> None:
+    """A table on a terminal. In a pipe, tabs between the fields, and the query first."""
+    if not rows:
+        return
+    if sys.stdout.isatty() and len(rows) <= _LONGEST_TABLE:
+        console().print(table(*headings, rows=rows))
+        return
+    lines = [("query", *(each.removeprefix(">") for each in headings))]
+    lines += [(query, *map(str, row)) for row in rows]
+    sys.stdout.write("".join("\t".join(map(shown, line)) + "\n" for line in lines))

@@ -1,0 +1,1 @@
+"""`serve`: a local web page, in `page`, over a small JSON API."""

@@ -1,0 +1,87 @@
+"""What every view of a ranking needs: bands, counts, short names and pictures."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from ridgefind.engine.arrays import Box, Bytes
+from ridgefind.engine.search.hit import Hit
+from ridgefind.engine.search.ranking import REVIEW_BAND, Ranking
+
+if TYPE_CHECKING:
+    from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
+
+Band = Literal["hit", "review", "miss", "wrong"]
+Rankings = Mapping[str, Ranking]  # by the symbol's name
+SheetName = tuple[str, int]  # path and page
+
+_SURROUNDINGS = 1.3  # a thumbnail's side, to its hit's: enough to show a part that lies outside
+_LONGEST_PAGE = 10_000  # pixels of an exported sheet: A1 at 300 dpi, and 100 MB while it is made
+
+
+class Archive(Protocol):
+    """The part of an index that exports use."""
+
+    def snapshot(self) -> "Snapshot": ...
+
+    def sheets(self) -> "list[StoredSheet]": ...
+
+    def picture(
+        self, path: str, page: int, box: Box | None = None, longest: int = 256
+    ) -> Bytes: ...
+
+
+def band(ranking: Ranking, hit: Hit) -> Band:
+    """Whether a candidate is accepted, deserves a look, is a miss, or was marked wrong."""
+    if ranking.wrong and hit.spot in ranking.wrong:
+        return "wrong"
+    if hit.score >= ranking.threshold:
+        return "hit"
+    return "review" if hit.score >= ranking.threshold - REVIEW_BAND else "miss"
+
+
+def tally(hits: Iterable[Hit]) -> dict[SheetName, int]:
+    """The number of hits on each sheet that has any, by path and page."""
+    return dict(sorted(Counter((hit.path, hit.page) for hit in hits).items()))
+
+
+def surroundings(hit: Hit, times: float = _SURROUNDINGS) -> Box:
+    """A square centred on a hit, `times` its size."""
+    x0, y0, x1, y1 = hit.box
+    x, y, half = (x0 + x1) / 2, (y0 + y1) / 2, times * max(x1 - x0, y1 - y0) / 2
+    return x - half, y - half, x + half, y + half
+
+
+def thumbnail(index: Archive, hit: Hit, longest: int = 160) -> Bytes:
+    """A grey picture of a hit and a little of what is round it."""
+    return index.picture(hit.path, hit.page, surroundings(hit), longest)
+
+
+def whole_page(index: Archive, sheet: "StoredSheet") -> Bytes:
+    """A sheet at the resolution of its stored ink, unless that is huge."""
+    return index.picture(sheet.path, sheet.page, None, min(max(sheet.pixels), _LONGEST_PAGE))
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each path without the folders that all of them share."""
+    parts = {path: Path(path).absolute().parts for path in paths}
+    levels = zip(*(each[:-1] for each in parts.values()), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return {path: "/".join(each[max(shared, 1) :]) for path, each in parts.items()}
+
+
+def to_utf8(text: str) -> bytes:
+    """Encode text that may hold a file name which is not UTF-8."""
+    return text.encode(errors="backslashreplace")
+
+
+def to_png(picture: Bytes) -> bytes:
+    """Encode a grey picture."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "PNG", compress_level=3)
+    return file.getvalue()

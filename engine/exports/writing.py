@@ -1,0 +1,80 @@
+"""Put exports on the disk without harming anything that is there."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from ridgefind.engine.errors import OptionError
+from ridgefind.engine.exports.coco import images_folder
+from ridgefind.engine.exports.views import Archive, Rankings
+
+Kind = Literal["csv", "html", "marked", "coco"]
+
+SUFFIXES: dict[Kind, str] = {"csv": ".csv", "html": ".html", "marked": "", "coco": ".json"}
+_MODULES = {"csv": "spreadsheet", "html": "report", "marked": "marked", "coco": "coco"}
+
+
+def export_files(
+    index: Archive, rankings: Rankings, kind: Kind, name: str
+) -> Iterator[tuple[str, bytes]]:
+    """The relative name and the content of each file of an export called `name`."""
+    yield from import_module(f"{__package__}.{_MODULES[kind]}").files(index, rankings, name)
+    if folder := _folder(kind, Path(name)):
+        yield f"{folder}/.noindex", b""  # indexed, the copies would double every count
+
+
+def plain_name(symbol: str) -> str:
+    """A symbol's name in a form that suits any file system."""
+    return re.sub(r"\W+", "-", symbol).strip("-")[:50] or "hits"
+
+
+def file_name(symbol: str, kind: Kind) -> str:
+    """The name to offer for an export."""
+    return plain_name(symbol) + (SUFFIXES[kind] or "-marked")
+
+
+def check_target(kind: Kind, target: str | os.PathLike[str]) -> None:
+    """Refuse a target where an export could replace a drawing, or mix with other files."""
+    if kind not in SUFFIXES:
+        raise OptionError(f"an export is one of {', '.join(SUFFIXES)}")
+    path, suffix = Path(target), SUFFIXES[kind]
+    if suffix and (path.suffix.lower() != suffix or path.is_dir()):
+        raise OptionError(f"{path}: this export needs a file name that ends in {suffix}")
+    if (folder := _folder(kind, path)) and not is_vacant(folder):
+        raise OptionError(f"{folder} is in the way; remove it, or export under another name")
+
+
+def export(index: Archive, rankings: Rankings, kind: Kind, target: str | os.PathLike[str]) -> None:
+    """Write the hits of some named rankings. `marked` fills a folder, and the others a file."""
+    check_target(kind, target)
+    path = Path(os.path.abspath(target))  # noqa: PTH100, since `resolve` would follow a link
+    for name, content in export_files(index, rankings, kind, path.name):
+        write_whole(path.parent / name, content)
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether nothing is at this path but, at most, an empty folder."""
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file at one stroke. If it is a link, what it points to is left alone."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _folder(kind: Kind, path: Path) -> Path | None:
+    if kind == "coco":
+        return path.with_name(images_folder(path.name))
+    return path if kind == "marked" else None
