@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 from typing import Annotated, Any
 
@@ -10,8 +9,8 @@ import typer
 from typer.core import TyperGroup
 
 from ridgefind import RidgefindError
-from ridgefind.cli.commands import demo, indexing, interactive, search
-from ridgefind.cli.terminal import Status, complain, note
+from ridgefind.cli.commands import demo, evaluate, indexing, interactive, search
+from ridgefind.cli.terminal import Status, complain, discard_output, note
 
 
 class _Commands(TyperGroup):
@@ -21,8 +20,8 @@ class _Commands(TyperGroup):
                 super().invoke(ctx)
             finally:
                 sys.stdout.flush()
-        except BrokenPipeError:  # the reader has seen enough, as `head` does
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:
+            discard_output()
         except (RidgefindError, OSError) as error:
             complain(error)
             raise typer.Exit(Status.ERROR) from error
@@ -43,6 +42,7 @@ app = typer.Typer(
 app.add_typer(demo.app)
 app.add_typer(search.app)
 app.add_typer(interactive.app)
+app.add_typer(evaluate.app)
 app.add_typer(indexing.app)
 
 

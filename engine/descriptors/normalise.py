@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Floats, Ink
-from ridgefind.engine.errors import ExampleError
+from ridgefind.engine.errors import ExampleError, OptionError
 
 Centre = Literal["hull", "circle"]
 
@@ -17,19 +17,29 @@ _SPECK_GROWTH = 6.0  # roughly, the ways in which a speck can be one pixel large
 _LARGEST_SPECK = 40  # pixels; a larger part is the symbol's, however noisy the image
 
 
+def checked_ink(ink: Ink) -> Ink:
+    """Refuse a grey picture or a path given as ink, and take flags for 1 and 0."""
+    image = np.asarray(ink)
+    if image.ndim != 2 or not image.size or image.dtype not in (bool, np.uint8) or image.max() > 1:
+        raise OptionError("Give ink as 1 on paper of 0, in bytes or flags; Example.load makes it.")
+    return np.ascontiguousarray(image).view(np.uint8)
+
+
 def despeckle(ink: Ink) -> Ink:
     """Drop the parts that are small enough to be noise, judging by how many lone pixels there are.
 
     The thesis uses a morphological opening, which also wipes out thin lines. This leaves a clean
     image as it is.
     """
+    ink = checked_ink(ink)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(ink, connectivity=8)
     areas = stats[:, cv2.CC_STAT_AREA]
     lone = int((areas[1:] == 1).sum())
     if not lone:
         return ink
     rate = lone / max(int(areas[0]), 1)
-    rarity = min(_SPECK_GROWTH * rate / (1 - min(rate * 10, 0.5)), 0.9)
+    rate /= max(1 - 10 * rate, 0.5)  # in dense noise, many flipped pixels are not alone
+    rarity = min(_SPECK_GROWTH * rate, 0.9)  # of a speck, against one a pixel smaller
     largest = min(1 + math.log(_STRAY_SPECKS / lone) / math.log(rarity), _LARGEST_SPECK)
     kept = areas > largest
     kept[0] = False
@@ -44,7 +54,7 @@ def enclosing_disc(ink: Ink, centre: Centre = "hull") -> tuple[float, float, flo
     """
     outlines, _ = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not outlines:
-        raise ExampleError("The image is blank.")
+        raise ExampleError("it is blank; give a picture of a symbol")
     hull = cv2.convexHull(np.concatenate(outlines))
     moments = cv2.moments(hull)
     if centre == "hull" and moments["m00"] > 0:

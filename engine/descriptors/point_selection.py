@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Floats, Ink
+from ridgefind.engine.arrays import Doubles, Floats, Ink, Ints
 from ridgefind.engine.descriptors.normalise import normalise
 from ridgefind.engine.descriptors.size_functions import cornerpoints
 
@@ -22,7 +22,8 @@ _SIDE = 192  # symbols are measured at this size: larger sees finer wiggles, noi
 _TRACE = 0.1  # the share of a pixel that must be ink for it to count
 _DILATION = 5  # the pen's width: wider joins broken strokes, and fills narrow bays
 _STRIP = 5  # the width in pixels of a profile's scanning line
-_SPREAD = (0.5, 2.5)  # a mask's deviation in cells, at the diagonal and farthest from it
+_INSET = 1.3 / CELLS  # keeps the invariant functions' extremes out of the cells that a test drops
+_SPREAD = (1.0, 3.0)  # a mask's deviation in cells, at the diagonal and farthest from it
 
 
 def _outlines(ink: Ink) -> tuple[list[Doubles], Doubles]:
@@ -74,7 +75,7 @@ def invariant_size_functions(ink: Ink) -> list[Floats]:
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE).astype(np.float64)
     depths = [depth[tuple(loop.astype(int).T[::-1])] / depth.max() for loop in outlines]
     return [
-        _on_loops(loops)
+        _INSET + (1 - 2 * _INSET) * _on_loops(loops)
         for rising in (_distances(outlines, centre), depths)
         for loops in (rising, [1 - loop for loop in rising])
     ]
@@ -107,7 +108,7 @@ def _masks() -> Floats:
     return (masks * kept[:, None]).astype(np.float32)
 
 
-def _cells(points: Floats) -> tuple[np.ndarray, np.ndarray]:
+def _cells(points: Floats) -> tuple[Ints, Ints]:
     u, v = np.clip((np.reshape(points, (-1, 2)) * CELLS).astype(int), 0, CELLS - 1).T
     return u, v
 

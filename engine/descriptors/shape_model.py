@@ -18,7 +18,7 @@ Poses = Literal["any", "turned", "upright"]  # "any" also allows a mirror image
 
 # Four decomposition levels, as in the thesis's experiments. Larger separates finer detail, slower.
 THESIS_RIDGELETS = Ridgelets(side=64, strips=4, harmonics=(48,) * 4)
-SPREAD = (0.04, 0.08)  # Σ's deviations, in radii and radians: more forgives bending, and confuses
+SPREAD = (0.07, 0.10)  # Σ's deviations, in radii and radians: more forgives bending, and confuses
 
 _FIRST_OCTAVE = 4  # the harmonic at which angular scale 0 gives way to scale 1
 _MODEL_HARMONICS = 24  # those kept of a smoothed matrix; smoothing leaves little of the rest

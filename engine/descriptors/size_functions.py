@@ -6,8 +6,10 @@ angular points with birth ≤ u and death > v. A point's persistence is its deat
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ridgefind.engine.arrays import Floats
+from ridgefind.engine.arrays import Floats, Ints
+from ridgefind.engine.errors import OptionError
 from ridgefind.engine.kernels import kernel
 
 
@@ -94,3 +96,26 @@ def size_distance(first: Floats, second: Floats) -> float:
     """
     square = _overlap(first, first) + _overlap(second, second) - 2 * _overlap(first, second)
     return np.sqrt(max(square, 0.0))
+
+
+def angular_points(values: ArrayLike, cyclic: bool = False) -> Floats:
+    """The angular points (n, 2) of a measuring function along a path, or a loop if `cyclic`.
+
+    Rows are (birth, death), repeated by multiplicity. The last is (minimum, maximum), and stands
+    for the run that never dies.
+    """
+    sequence = np.ascontiguousarray(values, np.float32)
+    if sequence.ndim != 1 or not len(sequence) or not np.isfinite(sequence).all():
+        raise OptionError("Give a measuring function as a sequence of finite numbers.")
+    return cornerpoints(sequence, bool(cyclic))
+
+
+def multiplicities(points: Floats) -> tuple[Floats, Ints]:
+    """The distinct angular points, and how often each occurs."""
+    return np.unique(points, axis=0, return_counts=True)
+
+
+def size_function(points: Floats, u: ArrayLike, v: ArrayLike) -> Ints:
+    """ℓ(u, v) for u ≤ v, from the `angular_points` of one path or loop. Arrays broadcast."""
+    deaths = np.append(points[:-1, 1], np.inf)
+    return ((points[:, 0] <= np.expand_dims(u, -1)) & (deaths > np.expand_dims(v, -1))).sum(axis=-1)

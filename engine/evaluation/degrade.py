@@ -1,6 +1,7 @@
 """The three kinds of damage in the thesis's tests (5.3): pose, Kanungo noise and distortion."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -8,11 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from ridgefind.engine.arrays import Ink
+from ridgefind.engine.descriptors.normalise import checked_ink
 
 _COVER = 100  # of 255: a resampled pixel with more is ink; under half, so that hairlines survive
 _WAVES = 6  # plane waves in a distortion: more make it less regular
 _KNOTS = 24  # a distortion is computed on a grid this wide, and interpolated
 _NOISE_MARGIN = 8  # pixels of paper added for the noise to spread into
+_SCALES = 0.5, 1.5  # the range of the scale test
 _WORN_SIDES = 96, 288  # noise would swamp a smaller image, and be slow and faint on a larger one
 _SURVIVING = 0.2  # a worn copy with less of the ink than this is no longer the same symbol
 
@@ -44,7 +47,7 @@ DISTORTIONS = (0.006, 0.012, 0.02)  # the `amount` of the three levels
 
 def pose(ink: Ink, angle: float = 0.0, scale: float = 1.0, mirrored: bool = False) -> Ink:
     """Mirror left to right, turn counter-clockwise by `angle` degrees, then scale."""
-    cover = (ink[:, ::-1] if mirrored else ink) * np.uint8(255)
+    cover = checked_ink(ink)[:, :: -1 if mirrored else 1] * np.uint8(255)
     least = _COVER * min(scale, 1)
     if scale < 1:  # warping alone would step over thin lines
         size = [max(round(length * scale), 1) for length in ink.shape[::-1]]
@@ -65,7 +68,7 @@ def resized(ink: Ink, side: int) -> Ink:
 
 def kanungo(ink: Ink, rng: Generator, noise: Noise = NOISES[0]) -> Ink:
     """What printing, copying and scanning do to a symbol (Kanungo, Haralick and Phillips)."""
-    ink = np.pad(ink, _NOISE_MARGIN)
+    ink = np.pad(checked_ink(ink), _NOISE_MARGIN)
     damaged = np.zeros_like(ink)
     draws = rng.random(ink.shape, np.float32) - noise.eta
     for value, (peak, decay) in ((1, noise.ink), (0, noise.paper)):
@@ -84,7 +87,7 @@ def distort(ink: Ink, rng: Generator, amount: float = DISTORTIONS[1]) -> Ink:
     The displacement along each axis is a sum of random plane waves, about one to the image.
     """
     reach = amount * max(ink.shape)
-    cover = np.pad(ink, math.ceil(3 * reach) + 1) * np.uint8(255)
+    cover = np.pad(checked_ink(ink), math.ceil(3 * reach) + 1) * np.uint8(255)
     height, width = cover.shape
     knots = np.stack(np.meshgrid(*(np.linspace(0, n, _KNOTS) for n in (width, height))), axis=-1)
     waves = rng.normal(0, 1.5 * np.pi / max(ink.shape), (2, 2 * _WAVES))
@@ -96,10 +99,41 @@ def distort(ink: Ink, rng: Generator, amount: float = DISTORTIONS[1]) -> Ink:
     return (cv2.remap(cover, x, y, cv2.INTER_LINEAR) > _COVER).view(np.uint8)
 
 
+@dataclass(frozen=True)
+class Damage:
+    """One test's way of spoiling a symbol: distortion, then a random pose, then noise."""
+
+    name: str
+    distortion: float = 0.0
+    turned: bool = False
+    scales: tuple[float, float] = (1.0, 1.0)
+    noise: Noise | None = None
+
+    def __call__(self, ink: Ink, rng: Generator) -> Ink:
+        """A spoilt copy. Damage that would leave no ink at all is not done."""
+        spoilt = distort(ink, rng, self.distortion) if self.distortion else ink
+        if self.turned or self.scales != (1, 1):
+            spoilt = pose(spoilt, rng.uniform(0, 360) * self.turned, rng.uniform(*self.scales))
+        if self.noise:
+            spoilt = kanungo(spoilt, rng, self.noise)
+        return spoilt if spoilt.any() else ink
+
+
+DAMAGE_TESTS = {
+    "pose": (
+        Damage("rotation", turned=True),
+        Damage("scale", scales=_SCALES),
+        Damage("rotation and scale", turned=True, scales=_SCALES),
+    ),
+    "kanungo": tuple(Damage(noise.name, noise=noise) for noise in NOISES),
+    "distortion": tuple(Damage(f"distortion {n}", bend) for n, bend in enumerate(DISTORTIONS, 1)),
+}
+
+
 def worn_copy(ink: Ink, rng: Generator, turn: bool = True) -> Ink:
     """Another example of the same symbol: bent, perhaps turned, and with one of the noises."""
+    ink = checked_ink(ink)
     ink = resized(ink, int(np.clip(max(ink.shape), *_WORN_SIDES)))
-    bent = distort(ink, rng, rng.uniform(0, DISTORTIONS[-1]))
-    posed = pose(bent, rng.uniform(0, 360)) if turn else bent
-    worn = kanungo(posed, rng, NOISES[rng.integers(len(NOISES))])
+    bend, noise = rng.uniform(0, DISTORTIONS[-1]), NOISES[rng.integers(len(NOISES))]
+    worn = Damage("worn", bend, turn, noise=noise)(ink, rng)
     return worn if worn.sum() > _SURVIVING * ink.sum() else ink

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ridgefind.engine.arrays import Doubles, Flags, Ints
+from ridgefind.engine.arrays import Doubles, Flags, Floats, Ints
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.fusion.classifiers import CLASSIFIERS, KNOTS, respond
 from ridgefind.engine.fusion.rules import RULES
@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 Lesson = tuple[Doubles, Flags]  # one class's scores (samples, parts), and which samples are its own
 
+_BATCH = 1024  # samples fused at once, to bound the memory
 _TIE_BREAK = 1e-9  # the weight of the raw scores: enough to settle a tie, too little to do more
 
 
@@ -95,15 +96,18 @@ class Fusion:
             raise OptionError(f"There are {parts} parts, but {len(self.levels)} levels.")
         return np.arange(parts) if self.levels is None else np.asarray(self.levels)
 
-    def fuse(self, scores: Doubles) -> Doubles:
+    def fuse(self, scores: Doubles | Floats) -> Doubles:
         """(samples, rivals, parts) to (samples, rivals). One class's training serves every rival.
 
         That is how candidates are ranked against one example. With several classes, the rivals
         are those classes.
         """
-        if self.classifier is None:
-            return self._combine(scores, scores)
-        return self._combine(self._outputs(scores), -scores)
+        blocks = []
+        for start in range(0, len(scores), _BATCH):
+            raw = scores[start : start + _BATCH].astype(np.float64)
+            outputs = raw if self.classifier is None else self._outputs(raw)
+            blocks.append(self._combine(outputs, raw if self.classifier is None else -raw))
+        return np.concatenate(blocks)
 
     def _outputs(self, distances: Doubles) -> Doubles:
         if len(self.curves_) == 1:
@@ -115,7 +119,7 @@ class Fusion:
         """Apply the rule. Steps and votes often tie, and then the raw scores decide."""
         combine, levels = RULES[self.rule].combine, self._levels(outputs.shape[-1])
         fused = combine(outputs, levels) if combine else (outputs * self.weights_).sum(axis=-1)
-        return fused + _TIE_BREAK * np.tanh(raw.mean(axis=-1, dtype=np.float64))
+        return fused + _TIE_BREAK * np.tanh(raw.mean(axis=-1))
 
     def decision_function(self, scores: ArrayLike) -> Doubles:
         """The fused output for each class, or for the greater of two if given (samples, parts)."""

@@ -1,6 +1,6 @@
 """The papers' whole pipeline, chosen by name: descriptors, a classifier on each part, and a rule."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, get_args
 
@@ -17,7 +17,7 @@ from ridgefind.engine.fusion.classifiers import CLASSIFIERS
 from ridgefind.engine.fusion.estimator import Fusion, Lesson, chosen
 from ridgefind.engine.fusion.rules import RULES
 
-FEWEST_OWN = 16  # worn copies bring a class up to this many samples: steadier, but slower
+_FEWEST_OWN = 16  # worn copies bring a class up to this many samples: steadier, but slower
 
 _MOST_OWN = 200  # a class's classifiers learn from at most this many of its samples,
 _MOST_OTHERS = 200  # and this many of other classes, as in the thesis
@@ -83,12 +83,7 @@ class Gallery:
         self.classes: list[str] = []
         self.examples: dict[str, list[Floats]] = {name: [] for name in descriptors}
 
-    def add(
-        self,
-        classes: Mapping[str, Sequence[Ink]],
-        rng: Generator,
-        wear: Callable[[Ink, Generator, bool], Ink] = worn_copy,
-    ) -> list[Lesson]:
+    def add(self, classes: Mapping[str, Sequence[Ink]], rng: Generator) -> list[Lesson]:
         """Take in new classes, and return for each the distances that its classifiers learn from.
 
         An example's distance to its own class leaves that example out, as does its worn copy's.
@@ -97,8 +92,8 @@ class Gallery:
         pool = {name: list(rows) for name, rows in self.examples.items()}
         sources = []
         for inks in classes.values():
-            origins = np.arange(max(len(inks) + (len(inks) == 1), FEWEST_OWN)) % len(inks)
-            worn = [wear(inks[n], rng, self.poses != "upright") for n in origins[len(inks) :]]
+            origins = np.arange(max(len(inks), _FEWEST_OWN)) % len(inks)
+            worn = [worn_copy(inks[n], rng, self.poses != "upright") for n in origins[len(inks) :]]
             for name, examples in self.examples.items():
                 pool[name].append(describe(name, [*inks, *worn]))
                 examples.append(pool[name][-1][: len(inks)].copy())
@@ -128,7 +123,7 @@ class Gallery:
         ]
         return np.hstack(columns, dtype=np.float64)
 
-    def distances(self, inks: Sequence[Ink]) -> Doubles:
+    def distances(self, inks: Sequence[Ink]) -> Floats:
         """(symbols, classes, parts)."""
         blocks = []
         for start in range(0, len(inks), _BATCH):
@@ -141,7 +136,7 @@ class Gallery:
                 pairs = descriptor.distances(rows, np.concatenate(examples), self.poses)
                 firsts = np.cumsum([0, *map(len, examples[:-1])])
                 columns.append(np.minimum.reduceat(pairs, firsts, axis=1))
-            blocks.append(np.concatenate(columns, axis=-1, dtype=np.float64))
+            blocks.append(np.concatenate(columns, axis=-1, dtype=np.float32))
         return np.concatenate(blocks)
 
 
@@ -251,8 +246,11 @@ def likeness(example: Ink, candidates: Sequence[Ink], method: Method) -> Doubles
         [""],
         {n: [describe(n, [example])] for n in gallery.examples},
     )
-    worn = [worn_copy(example, rng, method.poses != "upright") for _ in range(FEWEST_OWN)]
+    worn = [worn_copy(example, rng, method.poses != "upright") for _ in range(_FEWEST_OWN)]
     near, far = np.split(gallery.distances([*worn, *candidates])[:, 0], [len(worn)])
     others = far[np.argsort(far.mean(axis=1))[len(far) // 2 :]]
-    lesson = np.vstack([near, others]), np.arange(len(near) + len(others)) < len(near)
+    lesson = (
+        np.vstack([near, others], dtype=np.float64),
+        np.arange(len(near) + len(others)) < len(near),
+    )
     return confidence(method.fusion().fit_classes([""], [lesson]).fuse(far[None])[0])

@@ -1,0 +1,72 @@
+"""A labelled folder of cut-out symbols: one subfolder a class, or one file a class."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from numpy.random import Generator
+
+from ridgefind.engine.arrays import Ink
+from ridgefind.engine.errors import ExampleError, OptionError
+from ridgefind.engine.evaluation.degrade import resized
+from ridgefind.engine.example import Example
+from ridgefind.engine.sheets.read import SUFFIXES, UNREADABLE
+
+T = TypeVar("T")
+
+_LONGEST_SIDE = 1024  # pixels; larger symbols are reduced, since all are held in memory
+
+
+def _is_drawing(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    known = suffix in SUFFIXES or suffix in UNREADABLE
+    return known and not path.name.startswith("._") and not path.is_dir()
+
+
+def labelled_files(folder: Path) -> dict[str, list[Path]]:
+    """Each subfolder's drawings under its name or, if there are none, each drawing under its own."""
+    if not folder.is_dir():
+        raise OptionError(f"{folder} is not a folder.")
+    entries = sorted(folder.iterdir())
+    classes = {
+        entry.name: files
+        for entry in entries
+        if entry.is_dir() and not entry.name.startswith(".")
+        if (files := sorted(filter(_is_drawing, entry.rglob("*"))))
+    }
+    if len(classes) < 2:  # a lone subfolder among models may be anything, such as our own plots
+        classes = {}
+        for path in filter(_is_drawing, entries):
+            classes.setdefault(path.stem, []).append(path)
+    return classes
+
+
+def read_classes(
+    files: Mapping[str, Sequence[Path]], skipped: dict[str, str]
+) -> dict[str, list[Ink]]:
+    """The ink of each file. One that cannot be used goes into `skipped`, with the cause."""
+    classes: dict[str, list[Ink]] = {}
+    for label, paths in files.items():
+        for path in paths:
+            try:
+                ink = Example.load(path).ink
+            except ExampleError as error:
+                skipped[str(path)] = str(error)
+            else:
+                side = min(max(ink.shape), _LONGEST_SIDE)
+                classes.setdefault(label, []).append(resized(ink, side))
+    return classes
+
+
+def split(
+    classes: Mapping[str, Sequence[T]], train: int | None, test: int | None, rng: Generator
+) -> tuple[dict[str, list[T]], dict[str, list[T]]]:
+    """At random, `train` of each class (or half) to learn from, and up to `test` others."""
+    training, testing = {}, {}
+    for label, members in classes.items():
+        shuffled = [members[n] for n in rng.permutation(len(members))]
+        edge = train or (len(members) + 1) // 2
+        training[label] = shuffled[:edge]
+        if rest := shuffled[edge:][:test]:
+            testing[label] = rest
+    return training, testing
