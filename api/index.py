@@ -2,23 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.store.shard import Shard
-from ridgefind.indexer import upkeep
-from ridgefind.indexer.jobs import Limits
-from ridgefind.indexer.pool import LocalPool, Pool, usable_cores
 from ridgefind.indexer.report import Failure, Info, Report
-from ridgefind.indexer.run import index_paths
-from ridgefind.indexer.writer import writing
 from ridgefind.searcher import PathName, Searcher
 
 __all__ = ["Failure", "Index", "Info", "Report"]
 
 
 class Index(Searcher):
-    """An archive's index. `Index(a, b)` searches two shards as one; upkeep takes one at a time."""
+    """An archive's index. `Index(a, b)` searches two shards as one; upkeep takes one at a time.
+
+    Upkeep imports the indexer when it is called, so that a search does not wait for it.
+    """
 
     def add(
         self,
@@ -43,47 +41,46 @@ class Index(Searcher):
         retry: read again the files that failed before and have not changed.
         time_limit, memory_limit: the seconds and megabytes that one sheet may take.
         """
+        from ridgefind.indexer.jobs import Limits
+        from ridgefind.indexer.pool import open_pool
+        from ridgefind.indexer.run import index_paths
+
         given = {"workers": workers, "the time limit": time_limit, "the memory limit": memory_limit}
         for name, value in given.items():
             if value is not None and not value > 0:
                 raise OptionError(f"{name} must be above 0")
         if workers and scheduler:
-            raise OptionError("a scheduler's workers are started with `dask worker`; give one only")
+            raise OptionError("give workers or a scheduler, whose workers `dask worker` starts")
         limits = Limits(time_limit or Limits().seconds, memory_limit or Limits().megabytes)
-
-        def open_pool() -> Pool:
-            if scheduler:
-                return _cluster(scheduler, limits)
-            return LocalPool(workers or usable_cores(), limits)
-
+        pool = partial(open_pool, workers, scheduler, limits)
+        folder = self._writable()
         return index_paths(
-            self._writable(),
-            _listed(paths),
-            open_pool,
-            progress,
-            whole_only=whole_only,
-            retry=retry,
+            folder, _listed(paths), pool, progress, whole_only=whole_only, retry=retry
         )
 
     def remove(self, paths: PathName | Iterable[PathName]) -> list[str]:
         """Forget the drawings at and below some paths, and name them. No drawing is touched."""
+        from ridgefind.indexer import upkeep
+
         return upkeep.remove(self._writable(), _listed(paths))
 
     def info(self) -> Info:
         """What the index holds."""
-        return upkeep.summarise(Shard(self._only_folder()))
+        from ridgefind.indexer import upkeep
+
+        return upkeep.info(self._only_folder())
 
     def check(self) -> Info:
         """Read the whole index, and raise `StoreError` if any of it is damaged."""
-        shard = Shard(self._only_folder())
-        upkeep.check(shard)
-        return upkeep.summarise(shard)
+        from ridgefind.indexer import upkeep
+
+        return upkeep.check(self._only_folder())
 
     def compact(self) -> Info:
         """Merge segments, and give back the room that removed and changed drawings took."""
-        with writing(self._writable()) as writer:
-            writer.compact()
-        return self.info()
+        from ridgefind.indexer import upkeep
+
+        return upkeep.compact(self._writable())
 
     def _only_folder(self) -> Path:
         if len(self.folders) > 1:
@@ -101,11 +98,3 @@ def _listed(paths: PathName | Iterable[PathName]) -> list[PathName]:
     if not listed or not all(map(os.fspath, listed)):
         raise OptionError("name a file or a folder")
     return listed
-
-
-def _cluster(address: str, limits: Limits) -> Pool:
-    try:
-        from ridgefind.indexer.cluster import ClusterPool
-    except ModuleNotFoundError as error:
-        raise OptionError("a scheduler needs Dask; install ridgefind[cluster]") from error
-    return ClusterPool(address, limits)

@@ -1,6 +1,7 @@
 """Running jobs on a Dask cluster. Each of its threads drives a `Worker`, as the local pool does."""
 
 import contextlib
+import logging
 import queue
 import threading
 import time
@@ -41,6 +42,7 @@ class ClusterPool:
         self._batches: dict[Future[list[Outcome]], list[Job]] = {}
         self._ended: queue.SimpleQueue[Future[list[Outcome]]] = queue.SimpleQueue()
         self._threads, self._counted_at = 0, -_RECOUNT_SECONDS
+        self._announced = False
 
     @property
     def workers(self) -> int:
@@ -49,6 +51,9 @@ class ClusterPool:
             with contextlib.suppress(OSError, RuntimeError):  # `collect` reports a lost scheduler
                 self._threads = sum(self._client.nthreads().values())
             self._counted_at = time.monotonic()
+            if not self._threads and not self._announced:
+                logging.getLogger("ridgefind").info("Waiting for a `dask worker` to join.")
+            self._announced = not self._threads
         return max(1, self._threads)
 
     def submit(self, jobs: list[Job]) -> None:
@@ -73,6 +78,11 @@ class ClusterPool:
             return [Outcome(job, fault=fault) for job in jobs]
         except (CancelledError, OSError) as error:
             raise self._lost() from error
+        except (ImportError, RuntimeError) as error:
+            raise RidgefindError(
+                f"the cluster cannot run the job ({error!r:.120}); "
+                "install this version of ridgefind on the scheduler and every worker"
+            ) from error
 
     def close(self) -> None:
         """Withdraw the batches that are left."""

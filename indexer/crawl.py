@@ -16,13 +16,13 @@ class Crawl:
     """Walks folders. Links come last, and only to what was not seen, so a loop of them ends."""
 
     def __init__(self, roots: Sequence[str]) -> None:
-        self.roots = roots
+        self.roots = frozenset(roots)
         self.drawings: dict[str, list[int]] = {}  # the stamp of each
         self.unsupported: dict[str, str] = {}  # the cause of each
         self.unreachable: dict[str, str] = {}
-        self.empty: dict[str, int] = {}  # the device of each empty folder
-        self._folders: set[str] = set()  # by real path, as are the files
-        self._files: set[str] = set()
+        self.empty: set[str] = set()  # folders
+        self.by_real_path: dict[str, str] = {}  # the one name under which each file is taken
+        self._folders: set[str] = set()  # by real path
         self._links: deque[str] = deque()
         for root in sorted(roots, key=os.path.islink):
             self._visit(root, os.path.realpath(root))
@@ -40,15 +40,15 @@ class Crawl:
                     self._add_file(path, real, status)
                 elif real not in self._folders:
                     self._folders.add(real)
-                    pending += reversed(self._list(path, real, status))
+                    pending += reversed(self._list(path, real))
             except OSError as error:
                 self.unreachable[path] = (error.strerror or str(error)).lower()
 
-    def _list(self, path: str, real: str, status: os.stat_result) -> list[tuple[str, str]]:
+    def _list(self, path: str, real: str) -> list[tuple[str, str]]:
         with os.scandir(path) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         if not entries:
-            self.empty[path] = status.st_dev
+            self.empty.add(path)
         if path not in self.roots and any(entry.name == _LEAVE_OUT for entry in entries):
             return []
         children = []
@@ -62,9 +62,9 @@ class Crawl:
         return children
 
     def _add_file(self, path: str, real: str, status: os.stat_result) -> None:
-        if real in self._files or not (is_drawing(path) or path in self.roots):
+        if real in self.by_real_path or not (is_drawing(path) or path in self.roots):
             return
-        self._files.add(real)
+        self.by_real_path[real] = path
         suffix = Path(path).suffix.lower()
         if suffix in UNREADABLE:
             self.unsupported[path] = f"{suffix[1:].upper()} cannot be read; {UNREADABLE[suffix]}"

@@ -33,7 +33,8 @@ def extract(job: Job) -> Iterator[Survey | DescribedSheet | Fault]:
         for sheet in read_sheets(job.path, job.pages):
             yield _described(sheet, job.whole_only)
     except DrawingError as error:
-        yield Fault(str(error), lasting=not isinstance(error.__cause__, OSError))
+        from_system = getattr(error.__cause__, "errno", None)  # the disk's fault, not the file's
+        yield Fault(str(error), lasting=not from_system)
     except OSError as error:
         yield Fault(f"cannot be opened: {(error.strerror or str(error)).lower()}", lasting=False)
     except MemoryError:
@@ -53,7 +54,7 @@ def _described(sheet: Sheet, whole_only: bool) -> DescribedSheet:
     labels = [
         (text, *(round(float(x), _LABEL_DECIMALS) for x in box)) for text, box in sheet.labels
     ]
-    description = describe(sheet, whole_only=whole_only or sheet.block is not None)
+    description = describe(sheet, whole_only=whole_only)
     return DescribedSheet(facts, json.dumps(labels, separators=(",", ":")).encode(), description)
 
 

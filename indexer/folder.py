@@ -55,7 +55,7 @@ def publish_catalog(folder: Path, generation: int) -> None:
 def write_durably(path: Path, data: bytes | Bytes) -> None:
     """Write a file, and wait until the disk has it."""
     with path.open("wb") as file:
-        file.write(memoryview(data))
+        file.write(data if isinstance(data, bytes) else data.data)
     sync(path)
 
 

@@ -1,23 +1,15 @@
 """Comparing a crawl with the index: settle what needs no reading, and list what does."""
 
+import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Container
 from pathlib import Path
 
 from ridgefind.engine.store.manifest import DrawingEntry, digest_of, shown_path
 from ridgefind.indexer.crawl import Crawl, is_drawing
+from ridgefind.indexer.reach import enclosing, unreachable
 from ridgefind.indexer.report import Failure, Report
 from ridgefind.indexer.writer import Writer
-
-
-def enclosing(path: str, places: Container[str]) -> str | None:
-    """The nearest of `places` that is this path or a folder above it."""
-    while path not in places:
-        path, name = os.path.split(path)
-        if not name:
-            return None
-    return path
 
 
 class Plan:
@@ -28,96 +20,97 @@ class Plan:
     ) -> None:
         self._writer, self._crawl, self._report = writer, crawl, report
         self._whole_only, self._retry = whole_only, retry
-        self._roots = set(crawl.roots)
         self.to_read: dict[str, DrawingEntry] = {}
-        absent = sorted((writer.drawings.keys() | writer.unfinished.keys()) - crawl.drawings.keys())
-        missing = self._without_unreachable(absent)
-        self._find_moves(missing)
+        missing = self._missing()
+        arrivals = [path for path in crawl.drawings if path not in writer.drawings]
+        moves = self._find_moves(missing, arrivals)
+        for new, old in moves.items():
+            writer.move(old, new)
+            report.moved.append((shown_path(old), shown_path(new)))
         for path, stamp in crawl.drawings.items():
-            self._compare(path, stamp)
+            if self._compare(path, stamp) and path not in moves:
+                report.unchanged += 1
         for path in missing:
-            if enclosing(path, self._roots) and not self._is_passed_over(path):
+            if (root := enclosing(path, crawl.roots)) and not _is_passed_over(path, root):
                 if path in writer.drawings and not writer.drawings[path].failure:
                     report.removed.append(shown_path(path))
                 writer.remove(path)
         report.unsupported = [Failure(shown_path(p), why) for p, why in crawl.unsupported.items()]
 
-    def _without_unreachable(self, absent: list[str]) -> list[str]:
-        """Report what is out of reach, and give the absent drawings that lie elsewhere."""
-        causes = dict(self._crawl.unreachable)
-        for path in absent:
-            folder = enclosing(path, self._crawl.empty)
-            entry = self._writer.drawings.get(path) or self._writer.unfinished[path]
-            if folder and (folder in self._roots or entry.device != self._crawl.empty[folder]):
-                causes[folder] = "it is empty, like a share that is not mounted"
-        holders = {path: enclosing(path, causes) for path in absent}
+    def _missing(self) -> list[str]:
+        """Report what is out of reach, and give the other drawings that the crawl did not meet."""
+        known = self._writer.unfinished | self._writer.drawings
+        causes = unreachable(self._crawl, known)
+        holders = {
+            p: enclosing(p, causes) for p in sorted(known.keys() - self._crawl.drawings.keys())
+        }
         holding = set(holders.values())
-        for path, cause in causes.items():
+        for path, cause in sorted(causes.items()):
             if path in holding:
-                cause += "; its drawings are kept until you `ridgefind remove` it"
-            elif Path(path).is_symlink() and not is_drawing(path) and path not in self._roots:
+                cause += "; its drawings stay in the index until you `ridgefind remove` it"
+            elif os.path.islink(path) and not is_drawing(path):  # noqa: PTH114 (this never raises)
                 continue  # a stray link that never led to a drawing
             self._report.unreachable.append(Failure(shown_path(path), cause))
-        return [path for path in absent if not holders[path]]
+        return [path for path, holder in holders.items() if not holder]
 
-    def _is_passed_over(self, path: str) -> bool:
-        """Whether a drawing is still there, but is found only when it is named: a hidden one."""
-        root = enclosing(path, self._roots) or ""
-        hidden = f"{os.sep}." in path.removeprefix(root) or not is_drawing(path)
-        return hidden and os.path.lexists(path)
+    def _find_moves(self, missing: list[str], arrivals: list[str]) -> dict[str, str]:
+        """The old path of each arrival that is a known file, or has the bytes of a vanished one."""
+        drawings, stamps = self._writer.drawings, self._crawl.drawings
+        sizes, names = {stamps[new][0] for new in arrivals}, {Path(new).name for new in arrivals}
+        moves: dict[str, str] = {}
+        vanished: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for old in missing:
+            entry = drawings.get(old)
+            if entry and not entry.failure and (entry.size in sizes or Path(old).name in names):
+                if not os.path.lexists(old):
+                    vanished[entry.size][entry.digest].append(old)
+                elif (new := self._crawl.by_real_path.get(os.path.realpath(old))) in stamps:
+                    moves[new] = old  # it was indexed through a link, or is reached through one now
+        for new in arrivals:
+            if new not in moves and stamps[new][0] in vanished:
+                with contextlib.suppress(
+                    OSError
+                ):  # a worker will meet the same error, and report it
+                    if twins := vanished[stamps[new][0]].get(digest_of(new)):
+                        moves[new] = max(twins, key=lambda twin: Path(twin).name == Path(new).name)
+                        twins.remove(moves[new])
+                        drawings[moves[new]].stamp = stamps[new]
+        return {new: moves[new] for new in arrivals if new in moves}
 
-    def _find_moves(self, missing: list[str]) -> None:
-        """A new file with the bytes of one that has gone takes over its sheets."""
-        drawings = self._writer.drawings
-        by_size = defaultdict(list)
-        for path in missing:
-            if path in drawings and drawings[path].digest:
-                by_size[drawings[path].size].append(path)
-        for path, stamp in self._crawl.drawings.items():
-            if path in drawings or not (candidates := by_size.get(stamp[0])):
-                continue
-            try:
-                digest = digest_of(path)
-            except OSError:
-                continue
-            twins = [
-                old
-                for old in candidates
-                if drawings[old].digest == digest and not os.path.lexists(old)
-            ]
-            if twins:
-                old = max(twins, key=lambda twin: Path(twin).name == Path(path).name)
-                candidates.remove(old)
-                self._writer.move(old, path, stamp)
-                self._report.moved.append((shown_path(old), shown_path(path)))
-                self._report.unchanged -= self._suffices(drawings[path])
-
-    def _compare(self, path: str, stamp: list[int]) -> None:
+    def _compare(self, path: str, stamp: list[int]) -> bool:
+        """Whether the index is up to date with a drawing. If not, see to it."""
         known = self._writer.drawings.get(path)
         if known and known.failure and known.stamp == stamp and not self._retry:
             cause = f"{known.failure} (unchanged since it failed; --retry reads it again)"
             self._report.failed.append(Failure(shown_path(path), cause))
-        elif known and self._suffices(known) and self._is_same(path, known, stamp):
+            return False
+        if known and self._serves(known, path, stamp):
             self._writer.abandon(path)
             if known.stamp != stamp:
                 known.stamp = stamp
                 self._writer.update(path, known)
-            self._report.unchanged += 1
+            return True
+        begun = self._writer.unfinished.get(path)
+        if begun and self._serves(begun, path, stamp):
+            begun.stamp = stamp
         else:
-            begun = self._writer.unfinished.get(path)
-            if begun and self._suffices(begun) and self._is_same(path, begun, stamp):
-                begun.stamp = stamp
-            else:
-                self._writer.abandon(path)
-                whole_only = self._whole_only and (known is None or known.whole_only)
-                begun = DrawingEntry(self._writer.stored_path(path), stamp, whole_only)
-            self.to_read[path] = begun
+            self._writer.abandon(path)
+            whole_only = self._whole_only and (known is None or known.whole_only)
+            begun = DrawingEntry(self._writer.stored_path(path), stamp, whole_only)
+        self.to_read[path] = begun
+        return False
 
-    def _suffices(self, entry: DrawingEntry) -> bool:
-        return not entry.failure and (self._whole_only or not entry.whole_only)
-
-    def _is_same(self, path: str, entry: DrawingEntry, stamp: list[int]) -> bool:
+    def _serves(self, entry: DrawingEntry, path: str, stamp: list[int]) -> bool:
+        """Whether an entry is of the file as it is now, and holds all that is asked for."""
+        if entry.failure or (entry.whole_only and not self._whole_only):
+            return False
         try:
             return entry.stamp == stamp or entry.matches(path)
-        except OSError:  # a worker will meet the same error, and report it
+        except OSError:
             return False
+
+
+def _is_passed_over(path: str, root: str) -> bool:
+    """Whether a drawing is still there, but is found only when it is named, as a hidden one is."""
+    hidden = f"{os.sep}." in path.removeprefix(root) or not is_drawing(path)
+    return hidden and os.path.lexists(path)

@@ -5,6 +5,7 @@ import queue
 import threading
 from typing import Protocol
 
+from ridgefind.engine.errors import OptionError
 from ridgefind.indexer.jobs import Job, Limits, Outcome
 from ridgefind.indexer.worker import Worker
 
@@ -26,8 +27,18 @@ class Pool(Protocol):
         """Stop whatever still runs."""
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on."""
+def open_pool(workers: int | None, scheduler: str | None, limits: Limits) -> Pool:
+    """A scheduler's cluster, or else processes on this machine: one a core by default."""
+    if not scheduler:
+        return LocalPool(workers or _usable_cores(), limits)
+    try:
+        from ridgefind.indexer.cluster import ClusterPool
+    except ModuleNotFoundError as error:
+        raise OptionError("a scheduler needs Dask; install ridgefind[cluster]") from error
+    return ClusterPool(scheduler, limits)
+
+
+def _usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -10,11 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ridgefind.engine.errors import OptionError
+from ridgefind.engine.store.environment import HEAD
 from ridgefind.engine.store.manifest import DrawingEntry, canonical, shown_path, stamp_of
 from ridgefind.indexer.crawl import Crawl
 from ridgefind.indexer.jobs import Fault, Job, Outcome
 from ridgefind.indexer.plan import Plan
 from ridgefind.indexer.pool import Pool
+from ridgefind.indexer.reach import enclosing
 from ridgefind.indexer.report import Failure, Report
 from ridgefind.indexer.writer import Writer, writing
 
@@ -25,7 +27,10 @@ _PAGES_A_JOB = 8
 _FILES_A_BATCH = 32
 _BYTES_A_BATCH = 1 << 17
 _BATCHES_A_WORKER = 4  # queued, so that workers stay busy while the writer merges
+_COUNTED_AHEAD = 64  # files whose pages are counted before any is read, for a truer total
 _TICK_SECONDS = 1.0
+
+_CHANGED = Fault("changed while it was being read; run again", lasting=False)
 
 
 def index_paths(
@@ -39,10 +44,16 @@ def index_paths(
 ) -> Report:
     """Bring an index up to date with the drawings at and below some paths."""
     started, report = time.monotonic(), Report()
-    crawl = Crawl(list(dict.fromkeys(map(canonical, paths))))
-    if not folder.exists() and all(root in crawl.unreachable for root in crawl.roots):
-        raise OptionError(f"{os.fspath(paths[0])}: {crawl.unreachable[crawl.roots[0]]}")
+    roots = [canonical(path) for path in paths]
+    crawl = Crawl(roots)
+    mistaken = None
+    if crawl.roots <= crawl.unreachable.keys():
+        mistaken = OptionError(f"{os.fspath(paths[0])}: {crawl.unreachable[roots[0]]}")
+    if mistaken and not (folder / HEAD).exists():
+        raise mistaken
     with writing(folder, create=True) as writer:
+        if mistaken and not any(enclosing(path, crawl.roots) for path in writer.drawings):
+            raise mistaken
         plan = Plan(writer, crawl, report, whole_only=whole_only, retry=retry)
         if plan.to_read:
             with contextlib.closing(open_pool()) as pool:
@@ -88,7 +99,7 @@ class _Reading:
     def _next(self, workers: int) -> list[Job]:
         """The next batch. Batches shrink towards the end, so that all workers finish together."""
         fair = math.ceil((self._total - self._done) / (2 * _BATCHES_A_WORKER * workers))
-        while self._pages:
+        while len(self._pages) > (_COUNTED_AHEAD if self._unopened else 0):
             path, pages = self._pages.popleft()
             if entry := self._entries.get(path):
                 count = min(fair, _PAGES_A_JOB)
@@ -152,9 +163,6 @@ class _Reading:
         self._writer.abandon(path)
         if fault.lasting and not _has_changed(path, entry):
             self._writer.finish(path, replace(entry, digest="", sheets=[], failure=fault.cause))
-
-
-_CHANGED = Fault("changed while it was being read; run again", lasting=False)
 
 
 def _has_changed(path: str, entry: DrawingEntry) -> bool:

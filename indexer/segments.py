@@ -130,7 +130,7 @@ def merge_all(weights: Sequence[Weight]) -> list[SegmentEntry]:
 def _fitting(weights: Sequence[Weight]) -> list[Weight]:
     """The first few that fit into one segment."""
     sums = np.cumsum([weight.live for weight in weights])
-    return list(weights[: np.searchsorted(sums, FULL_BYTES, "right")])
+    return list(weights[: int(np.searchsorted(sums, FULL_BYTES, "right"))])
 
 
 def _counts(segment: Segment, name: str) -> Ints:

@@ -14,7 +14,7 @@ from ridgefind.engine.store.manifest import Column, names_of, shown_path
 from ridgefind.engine.store.segment import SegmentTable
 from ridgefind.engine.store.shard import Shard
 from ridgefind.indexer.folder import disk_bytes
-from ridgefind.indexer.plan import enclosing
+from ridgefind.indexer.reach import enclosing
 from ridgefind.indexer.report import Failure, Info
 from ridgefind.indexer.writer import writing
 
@@ -38,8 +38,19 @@ def remove(folder: Path, paths: Sequence[str | os.PathLike[str]]) -> list[str]:
     return [shown_path(path) for path in doomed]
 
 
-def summarise(shard: Shard) -> Info:
+def compact(folder: Path) -> Info:
+    """Give back all the room that is not in use."""
+    with writing(folder) as writer:
+        writer.compact()
+    return info(folder)
+
+
+def info(folder: Path) -> Info:
     """Count what an index holds."""
+    return _summary(Shard(folder))
+
+
+def _summary(shard: Shard) -> Info:
     manifest, drawings = shard.manifest, shard.catalog.drawings()
     rows: Counter[str] = Counter()
     whole_only = 0
@@ -66,8 +77,9 @@ def summarise(shard: Shard) -> Info:
     )
 
 
-def check(shard: Shard) -> None:
+def check(folder: Path) -> Info:
     """Verify every checksum, and that FAISS and LMDB agree. Raises at the first fault."""
+    shard = Shard(folder)
     catalog, manifest = shard.catalog, shard.manifest
     for kind in Kind:
         for key in catalog.keys(kind):
@@ -89,6 +101,7 @@ def check(shard: Shard) -> None:
                 raise damaged(
                     shard.folder, f"segment {entry.number}'s {name} do not fit the catalog"
                 )
+    return _summary(shard)
 
 
 def _is_sound(table: SegmentTable) -> bool:
@@ -100,8 +113,8 @@ def _is_sound(table: SegmentTable) -> bool:
     rows = np.linspace(0, table.rows - 1, _PROBED_ROWS).astype(np.int64)
     found, _ = table.coarse.nearest(table.read(0, rows).astype(np.float32), 1, None, table.rows)
     sound = (
-        [(index.ntotal, index.d) for index in indexes]
-        == [(table.counts.sum(), width) for width in table.layout.widths]
+        all(index.ntotal == table.counts.sum() for index in indexes)
+        and tuple(index.d for index in indexes[1:]) == table.layout.widths[1:]
         and len(table.files[-1].data) == table.rows * table.layout.record.itemsize
         and table.coarse.offsets.all()
         and not found.any()

@@ -8,6 +8,7 @@ import faiss
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes
+from ridgefind.engine.store.coarse import padded
 
 TRAINED_FROM_ROWS = 1 << 15  # below this, a flat scan is about as quick, and misses nothing
 
@@ -20,7 +21,7 @@ _BATCH_ROWS = 1 << 16  # bounds the copy that is made in floating point
 
 def coarse_file(codes: Bytes) -> Bytes:
     """Index 0: inverted lists trained on these codes or, for a few, a single list."""
-    count, width = codes.shape
+    count, width = len(codes), padded(codes[:0]).shape[1]
     trained = count >= TRAINED_FROM_ROWS
     lists = math.ceil(_LISTS_PER_ROOT_OF_ROWS * math.sqrt(count)) if trained else 1
     centres = faiss.IndexFlatL2(width)
@@ -30,10 +31,9 @@ def coarse_file(codes: Bytes) -> Bytes:
     index.cp.niter, index.cp.min_points_per_centroid = _TRAINING_ROUNDS, 1
     chosen = min(count, lists * _TRAINING_ROWS_PER_LIST)
     sample = np.random.default_rng(0).choice(count, chosen, replace=False)
-    with _one_thread():
-        index.train(codes[sample].astype(np.float32))
-        for start in range(0, count, _BATCH_ROWS):
-            index.add(codes[start : start + _BATCH_ROWS].astype(np.float32))
+    index.train(padded(codes[sample]))
+    for start in range(0, count, _BATCH_ROWS):
+        index.add(padded(codes[start : start + _BATCH_ROWS]))
     return faiss.serialize_index(index)
 
 
@@ -45,8 +45,8 @@ def flat_file(codes: Bytes) -> Bytes:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """The workers have the cores, so more threads would only wait for each other."""
+def one_thread() -> Iterator[None]:
+    """While workers have the cores, more threads would only wait for each other."""
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:

@@ -55,6 +55,9 @@ class Worker:
                 return Outcome(job, fault=Fault(process.breach))
         if not process.ready:
             raise RidgefindError(f"a worker could not start: {last_words}")
+        if process.status == -signal.SIGKILL:
+            cause = "its reader was killed, perhaps for want of memory; try fewer --workers"
+            return Outcome(job, fault=Fault(cause, lasting=False))
         return Outcome(job, fault=Fault(f"crashed its reader ({last_words})"))
 
     def close(self) -> None:
@@ -81,7 +84,8 @@ class Worker:
 class _Process:
     def __init__(self, limits: Limits) -> None:
         self.ready, self.stopped = False, threading.Event()
-        self.breach: str | None = None
+        self.breach: str | None = None  # the limit for which it was killed
+        self.status = 0
         self._limits = limits
         self._waited: float | None = None  # for the next answer, while one is due
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
@@ -129,7 +133,7 @@ class _Process:
             return ""
         self.stopped.set()
         self.kill()
-        status = self._child.wait()
+        self.status = status = self._child.wait()
         with contextlib.suppress(OSError):
             self._child.communicate()
         with self._answers, self._errors:

@@ -44,6 +44,8 @@ def writing(folder: Path, *, create: bool = False) -> Iterator["Writer"]:
                 writer.close()
     except (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.BadTxnError) as error:
         raise damaged(folder, error) from error
+    except lmdb.MapFullError as error:
+        raise StoreError(f"the index at {folder} is full; put the rest in another shard") from error
     except (OSError, lmdb.Error) as error:
         cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
         raise StoreError(
@@ -113,12 +115,11 @@ class Writer:
         self._catalog.put_json(Kind.DRAWING.key(entry.path), vars(entry))
         self._changed = True
 
-    def move(self, old: str, new: str, stamp: list[int]) -> None:
+    def move(self, old: str, new: str) -> None:
         """Give a drawing's sheets another path."""
         self.remove(new)
         entry = self.drawings.pop(old)
         self._catalog.delete(Kind.DRAWING.key(entry.path))
-        entry.stamp = stamp
         self._rename(new, entry)
 
     def remove(self, path: str) -> None:
@@ -136,13 +137,17 @@ class Writer:
         """Commit if enough has gathered, or enough time has passed."""
         waited = time.monotonic() - self._committed_at
         if self._changed and (self._bytes >= COMMIT_BYTES or waited >= COMMIT_SECONDS):
-            self.commit(segments.merge_when_crowded)
+            from ridgefind.indexer.vectors import one_thread
+
+            with one_thread():
+                self.commit(segments.merge_when_crowded)
 
     def commit(
         self,
         policy: Callable[[Sequence[Weight]], list[SegmentEntry]] = segments.merge_when_worthwhile,
     ) -> None:
         """Publish the changes, then make the merges that `policy` asks for."""
+        before = self._catalog
         if self._sheets:
             segments.write_sheets(self._catalog, self.manifest, self._sheets)
             self._sheets = []
@@ -152,6 +157,9 @@ class Writer:
             segments.merge(self._catalog, self.manifest, chosen)
             self._publish()
             files.sweep(self.folder, self._generation, self.manifest)
+        if self._catalog is not before:
+            # LMDB keeps its last two states, and damage to a header can make it open the older.
+            self._publish()
 
     def compact(self) -> None:
         """Merge all that can be, and copy the catalog without its free pages. This ends writing."""

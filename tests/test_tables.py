@@ -12,13 +12,13 @@ from ridgefind.indexer.jobs import DescribedSheet
 from ridgefind.indexer.writer import writing
 
 RECORD = np.dtype([("place", "<f4", 2), ("phase", "u1"), ("size", "<f2")])
-WIDTHS = (32, 36, 7)
-MIXING = np.random.default_rng(0).normal(size=(6, 32))
+WIDTHS = (29, 36, 7)
+MIXING = np.random.default_rng(0).normal(size=(6, 29))
 
 
 def random_rows(rng, count):
     records = np.frombuffer(rng.bytes(count * RECORD.itemsize), RECORD)
-    coarse = 128 + 12 * rng.normal(size=(count, 6)) @ MIXING + 4 * rng.normal(size=(count, 32))
+    coarse = 128 + 12 * rng.normal(size=(count, 6)) @ MIXING + 4 * rng.normal(size=(count, 29))
     finer = (rng.integers(0, 256, (count, width), np.uint8) for width in WIDTHS[1:])
     return Rows(records, (coarse.clip(0, 255).astype(np.uint8), *finer))
 
@@ -135,7 +135,7 @@ def test_trained_lists_find_nearly_all_and_nothing_deleted(tmp_path, monkeypatch
 
 def test_empty_questions_get_empty_answers(tmp_path):
     build([tmp_path / "a"], np.random.default_rng(0))
-    snapshot, query = Snapshot([tmp_path / "a"]), np.zeros((1, 32))
+    snapshot, query = Snapshot([tmp_path / "a"]), np.zeros((1, 29))
     assert len(snapshot.table("wholes")) == 0
     for table, sheets in ((snapshot.table("wholes"), None), (snapshot.table("regions"), [])):
         assert table.nearest(query, 2, sheets=sheets)[1].tolist() == [[-1, -1]]

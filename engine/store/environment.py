@@ -15,7 +15,9 @@ FORMAT = 1
 HEAD = "index.json"
 SEGMENTS = "segments"
 
-_MAP_BYTES = 1 << 42  # address space only; growing a map later would break its readers
+_MAP_BYTES = (
+    1 << 38
+)  # a catalog's limit. It takes address space only, of which shards need their own
 _MAX_READERS = 2048
 
 # LMDB allows one handle to a file in a process, so snapshots and the writer share it.

@@ -33,6 +33,10 @@ class Layout:
         """The layout that some rows have."""
         return cls(rows.records.dtype, tuple(codes.shape[1] for codes in rows.codes))
 
+    def width(self, index: int) -> int:
+        """The bytes of a row's code in one index or, for -1, of its record."""
+        return (*self.widths, self.record.itemsize)[index]
+
     @property
     def row_bytes(self) -> int:
         """The size of a record and its codes."""
@@ -72,7 +76,7 @@ class Manifest:
             table: Layout(np.lib.format.descr_to_dtype(record), tuple(widths))
             for table, (record, widths) in fields["layouts"].items()
         }
-        parsed = {
+        parsed: dict[str, Any] = {
             "segments": [SegmentEntry(**entry) for entry in fields["segments"]],
             "layouts": layouts,
             "waiting": set(fields["waiting"]),

@@ -42,16 +42,15 @@ class MappedFile:
         first, last = start >> _BLOCK_BITS, ((stop or len(self.data)) - 1) >> _BLOCK_BITS
         self._verify_blocks(first + np.flatnonzero(self._unverified[first : last + 1]))
 
-    def gather(self, offsets: Ints, width: int) -> Bytes:
-        """The `width` bytes at each offset, checked, as the rows of a new array."""
-        if self._unverified.any():
-            self._check_length()
-            touched = np.zeros_like(self._unverified)
-            for step in (*range(0, width - 1, _BLOCK), width - 1):
-                touched[(offsets + step) >> _BLOCK_BITS] = True
-            self._verify_blocks(np.flatnonzero(touched & self._unverified))
-        runs = np.ndarray((len(self.data) - width + 1,), f"V{width}", self.data, strides=(1,))
-        return runs[offsets].view(np.uint8).reshape(len(offsets), width)
+    def take(self, matrix_rows: int, width: int, rows: Ints, out: Bytes) -> None:
+        """Check and copy some rows of the matrix that ends the file."""
+        start = len(self.data) - matrix_rows * width
+        if left := np.count_nonzero(self._unverified):
+            if len(rows) >= left:  # most would be touched, so save finding out which
+                self.verify()
+            else:
+                self._verify_runs(rows * width + start, width)
+        np.take(self.data[start:].reshape(-1, width), rows, axis=0, out=out, mode="clip")
 
     def evict(self) -> None:
         """Give back the memory that reading has taken. The file stays readable."""
@@ -64,6 +63,13 @@ class MappedFile:
     def _check_length(self) -> None:
         if int.from_bytes(self._stored[:8].tobytes(), "little") != len(self.data):
             raise damaged(self._catalog.folder, f"{self._name} has the wrong length")
+
+    def _verify_runs(self, offsets: Ints, width: int) -> None:
+        self._check_length()
+        touched = np.zeros_like(self._unverified)
+        for step in (*range(0, width - 1, _BLOCK), width - 1):
+            touched[(offsets + step) >> _BLOCK_BITS] = True
+        self._verify_blocks(np.flatnonzero(touched & self._unverified))
 
     def _verify_blocks(self, blocks: Ints) -> None:
         self._check_length()

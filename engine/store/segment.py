@@ -48,11 +48,13 @@ class SegmentTable:
 
         return CoarseIndex(self.files[0], self.rows, self.layout.widths[0])
 
-    def read(self, index: int, rows: Ints) -> Bytes:
+    def read(self, index: int, rows: Ints, out: Bytes | None = None) -> Bytes:
         """Some rows' codes in one index or, for `RECORDS`, their records as bytes."""
-        file = self.files[index]
-        width = (*self.layout.widths, self.layout.record.itemsize)[index]
+        width = self.layout.width(index)
+        if out is None:
+            out = np.empty((len(rows), width), np.uint8)
         if index == 0:
-            return file.gather(self.coarse.offsets[rows], width)
-        header = len(file.data) - self.rows * width  # a flat FAISS index ends in its codes
-        return file.gather(np.multiply(rows, width) + header, width)
+            self.coarse.take(rows, out)
+        else:  # a flat FAISS index ends in its codes
+            self.files[index].take(self.rows, width, rows, out)
+        return out

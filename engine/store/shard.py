@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ridgefind.engine.errors import StoreError
 from ridgefind.engine.store.catalog import Catalog
 from ridgefind.engine.store.environment import Environment, catalog_path, damaged, read_generation
 from ridgefind.engine.store.segment import Segment
@@ -28,16 +29,20 @@ class Shard:
         try:
             self.catalog = catalog = Catalog(Environment(catalog_path(self.folder, generation)))
             self.manifest = manifest = catalog.manifest()
-            allow_open_files()
+            _allow_open_files()
             self.segments = [Segment(catalog, manifest, entry) for entry in manifest.segments]
-        except FileNotFoundError as error:
-            if generation != read_generation(self.folder) or (catalog and catalog.stale):
+        except (FileNotFoundError, StoreError) as error:
+            if generation != read_generation(self.folder):
+                return False
+            if isinstance(error, StoreError):
+                raise
+            if catalog and catalog.stale:
                 return False
             raise damaged(self.folder, f"{Path(error.filename).name} is missing") from None
         return True
 
 
-def allow_open_files() -> None:
+def _allow_open_files() -> None:
     """Raise this process's soft limit on open files, as far as a large index needs and may."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)

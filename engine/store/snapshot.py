@@ -43,6 +43,7 @@ class Snapshot:
         self._shards = [Shard(folder) for folder in unique]
         counts = (shard.manifest.next_sheet for shard in self._shards)
         self._first_ids = list(itertools.accumulate(counts, initial=0))
+        self._working_folder = Path.cwd()
         self._sheets: dict[int, StoredSheet] = {}
         self._layers: dict[int, Layers] = {}
         self._tables: dict[str, Table] = {}
@@ -60,8 +61,9 @@ class Snapshot:
 
     @property
     def stale(self) -> bool:
-        """Whether anything has been committed since this was opened."""
-        return not self._shards or any(shard.catalog.stale for shard in self._shards)
+        """Whether anything has been committed since, or paths now start from another folder."""
+        outdated = not self._shards or Path.cwd() != self._working_folder
+        return outdated or any(shard.catalog.stale for shard in self._shards)
 
     @cached_property
     def whole_only(self) -> int:
@@ -133,7 +135,7 @@ class Snapshot:
         """A drawing's entry in each shard that has one, after that shard's first id."""
         for shard, first_id in zip(self._shards, self._first_ids, strict=False):
             for name, base in itertools.product(
-                names_of(path), (shard.folder, shard.manifest.home)
+                names_of(path), (str(shard.folder), shard.manifest.home)
             ):
                 stored = os.path.relpath(name, base)
                 key = Kind.DRAWING.key(stored)

@@ -96,7 +96,7 @@ class Table:
 
     def codes(self, index: int, rows: ArrayLike) -> Bytes:
         """The rows' codes in one index, along a new last axis."""
-        width = self._layout.widths[index] if self._layout else 0
+        width = self._layout.width(index) if self._layout else 0
         return self._read(index, rows, width).reshape(*np.shape(rows), width)
 
     def records(self, rows: ArrayLike) -> NDArray[Any]:
@@ -140,17 +140,20 @@ class Table:
             return np.zeros((0, width), np.uint8)
         if wanted.min() < 0 or wanted.max() >= self._part_starts[-1]:
             raise IndexError("no such row; -1 pads a short result")
+        found = np.empty((len(wanted), width), np.uint8)
         if len(self._parts) == 1:
-            return self._parts[0].table.read(index, wanted)
-        owners = np.searchsorted(self._part_starts[1:], wanted, "right").astype(np.uint16)
-        order = np.argsort(owners, kind="stable")
-        edges = np.searchsorted(owners[order], np.arange(len(self._parts) + 1))
-        found = np.empty(len(wanted), f"V{width}")
+            return self._parts[0].table.read(index, wanted, found)
+        owners = np.searchsorted(self._part_starts[1:], wanted, "right")
+        if (owners[1:] < owners[:-1]).any():
+            order = np.argsort(owners.astype(np.uint16), kind="stable")
+            by_segment = self._read(index, wanted[order], width)
+            found.view(f"V{width}")[order, 0] = by_segment.view(f"V{width}")[:, 0]
+            return found
+        edges = np.searchsorted(owners, np.arange(len(self._parts) + 1))
         for n in np.flatnonzero(np.diff(edges)).tolist():
-            places = order[edges[n] : edges[n + 1]]
-            part = self._parts[n].table.read(index, wanted[places] - self._part_starts[n])
-            found[places] = part.view(found.dtype)[:, 0]
-        return found.view(np.uint8).reshape(-1, width)
+            run = slice(edges[n], edges[n + 1])
+            self._parts[n].table.read(index, wanted[run] - self._part_starts[n], found[run])
+        return found
 
 
 def _rounded(vectors: ArrayLike) -> Floats:
