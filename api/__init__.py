@@ -19,37 +19,46 @@ if TYPE_CHECKING:
     from ridgefind.engine.search.filters import Filters
     from ridgefind.engine.search.hit import Hit
     from ridgefind.engine.search.ranking import Ranking
-    from ridgefind.index import Index
+    from ridgefind.engine.store.snapshot import StoredSheet
+    from ridgefind.index import Failure, Index, Info, Report
     from ridgefind.library import Library, LookAlike
     from ridgefind.recognition import Guess, Model
 
 _HOMES = {
     "Example": "engine.example",
+    "Failure": "index",
     "Filters": "engine.search.filters",
     "Guess": "recognition",
     "Hit": "engine.search.hit",
     "Index": "index",
+    "Info": "index",
     "Library": "library",
     "LookAlike": "library",
     "Model": "recognition",
     "Ranking": "engine.search.ranking",
+    "Report": "index",
+    "StoredSheet": "engine.store.snapshot",
 }
 
 __all__ = [
     "DrawingError",
     "Example",
     "ExampleError",
+    "Failure",
     "Filters",
     "Guess",
     "Hit",
     "Index",
+    "Info",
     "Library",
     "LookAlike",
     "Model",
     "OptionError",
     "Ranking",
+    "Report",
     "RidgefindError",
     "StoreError",
+    "StoredSheet",
 ]
 
 

@@ -1,10 +1,32 @@
 """From a sheet to what the store keeps of it."""
 
+import numpy as np
+
 from ridgefind.engine.layers import Layers
+from ridgefind.engine.lookalikes.wholes import whole_rows
+from ridgefind.engine.regions.discs import MINOR_SIZE, find_discs
+from ridgefind.engine.regions.parts import split
+from ridgefind.engine.regions.vectors import region_rows
+from ridgefind.engine.regions.words import word_lengths
 from ridgefind.engine.sheets.sheet import Sheet
-from ridgefind.engine.store.rows import Description
+from ridgefind.engine.store.rows import Description, Rows
 
 
 def describe(sheet: Sheet, *, whole_only: bool = False) -> Description:
     """Compress the ink, and describe the whole sheet and, unless `whole_only`, its regions."""
-    return Description(Layers.of(sheet.ink, shade=sheet.shade).to_bytes(), {})
+    tables = {"wholes": whole_rows(sheet.ink)}
+    if whole_only or sheet.block is not None:
+        layers = Layers.of(sheet.ink, shade=sheet.shade)
+    else:
+        layers, tables["regions"] = describe_regions(sheet)
+    return Description(layers.to_bytes(), tables)
+
+
+def describe_regions(sheet: Sheet) -> tuple[Layers, Rows]:
+    """The cleaned ink with its lettering set apart, and the regions of the rest."""
+    parts = split(sheet.ink)
+    letters = word_lengths(parts, np.ones(len(parts.moments), bool))
+    layers = Layers.of(parts.image(letters == 0), parts.image(letters > 0), sheet.shade)
+    # Two large parts side by side may as well be one symbol, such as a cell in a legend.
+    chosen = (letters == 0) | ((letters == 2) & (parts.sizes >= MINOR_SIZE))
+    return layers, region_rows(find_discs(parts, chosen, parts.sizes < MINOR_SIZE))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,9 +24,21 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def borrowing(function: Function) -> Function:
+    """Compile a loop that allocates nothing, sparing it the cost of counting references."""
+    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
 def inlined(function: Function) -> Function:
     """Compile a few lines into each kernel that calls them."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+@inlined
+def put(table: NDArray[Any], row: int, values: tuple[Any, ...]) -> None:
+    """`table[row] = values`, for values of one type, in a form that compiles and runs faster."""
+    for column in range(len(values)):
+        table[row, column] = values[column]
 
 
 @functools.cache

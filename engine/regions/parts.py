@@ -1,0 +1,99 @@
+"""Ink, cleaned of a scanner's noise and split into connected parts."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Floats, Ink, Ints
+from ridgefind.engine.kernels import kernel
+from ridgefind.engine.regions import runs as rle
+from ridgefind.engine.regions.runs import BORDER, Runs
+
+DIRECTIONS = 12  # a part's extent is measured every 15°
+
+_RAGGED = 0.035  # flaws to a run, above which ink is smoothed; clean ink would only lose detail
+_SMOOTH_LEVEL = 100  # of 255: under a half, so that smoothing mends thin lines and keeps them
+_SPECK_AREA = 6  # pixels; on a noisy sheet anything this small is dust
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The connected parts of an image, in the coordinates of its canvas."""
+
+    canvas: Bytes
+    shape: tuple[int, int]  # of the image, without the border
+    runs: Runs
+    of_run: Ints
+    moments: Doubles  # area, centroid x and y, root-mean-square radius
+    extents: Floats  # (parts, direction, lowest or highest projection)
+
+    @property
+    def sizes(self) -> Floats:
+        """Each part's greatest width."""
+        return (self.extents[:, :, 1] - self.extents[:, :, 0]).max(axis=1)
+
+    def drawn(self, chosen: Flags) -> Bytes:
+        """A canvas with only the chosen parts."""
+        canvas = np.zeros(self.canvas.shape, np.uint8)
+        rle.draw(canvas, self.runs, chosen[self.of_run], 1)
+        return canvas
+
+    def image(self, chosen: Flags) -> Ink:
+        """The chosen parts, in the frame of the image."""
+        return self.drawn(chosen)[BORDER:, BORDER:][: self.shape[0], : self.shape[1]]
+
+
+def split(ink: Ink) -> Parts:
+    """Find the parts of an image. If its edges are ragged, smooth them and drop the dust first."""
+    canvas = rle.canvas_of(ink)
+    runs = rle.ink_runs(canvas)
+    if _count_flaws(canvas, runs) > _RAGGED * len(runs) + 2:
+        canvas *= 255
+        cv2.GaussianBlur(canvas, (5, 5), 0.9, dst=canvas)
+        cv2.threshold(canvas, _SMOOTH_LEVEL, 1, cv2.THRESH_BINARY, dst=canvas)
+        runs = rle.ink_runs(canvas)
+        of_run = rle.connect(runs, 1)
+        dust = (rle.moments(runs, of_run)[:, 0] <= _SPECK_AREA)[of_run]
+        rle.draw(canvas, runs, dust, 0)
+        runs = runs[~dust]
+    of_run = rle.connect(runs, 1)
+    moments = rle.moments(runs, of_run)
+    extents = _extents(runs, of_run, len(moments))
+    return Parts(canvas, (ink.shape[0], ink.shape[1]), runs, of_run, moments, extents)
+
+
+@kernel
+def _count_flaws(canvas: Bytes, runs: Runs) -> int:
+    """Specks, one-pixel pinholes, and one-pixel bumps on a straight edge: all rare in clean ink."""
+    flaws = 0
+    for run in range(len(runs)):
+        y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+        flaws += canvas[y, stop + 1] & canvas[y - 1, stop] & canvas[y + 1, stop] & _solid(canvas, y, stop)
+        if stop - start == 1:
+            above = canvas[y - 1, start - 1] + canvas[y - 1, start] + canvas[y - 1, stop]
+            below = canvas[y + 1, start - 1] + canvas[y + 1, start] + canvas[y + 1, stop]
+            flaws += min(above, below) == 0 and (above + below) % 3 == 0
+    return flaws
+
+
+@kernel
+def _solid(canvas: Bytes, y: int, x: int) -> bool:
+    """Whether a pixel has ink at three or more of its corners."""
+    return canvas[y - 1, x - 1] + canvas[y - 1, x + 1] + canvas[y + 1, x - 1] + canvas[y + 1, x + 1] > 2
+
+
+@kernel
+def _extents(runs: Runs, of_run: Ints, count: int) -> Floats:
+    angles = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
+    across, down = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+    low = np.full((count, DIRECTIONS), np.inf, np.float32)
+    high = np.full((count, DIRECTIONS), -np.inf, np.float32)
+    for run in range(len(runs)):
+        y, part = np.float32(runs[run, 0] + 0.5), of_run[run]
+        left, right = np.float32(runs[run, 1] + 0.5), np.float32(runs[run, 2] - 0.5)
+        for k in range(DIRECTIONS):
+            one, other = left * across[k] + y * down[k], right * across[k] + y * down[k]
+            low[part, k] = min(low[part, k], one, other)
+            high[part, k] = max(high[part, k], one, other)
+    return np.stack((low - np.float32(0.5), high + np.float32(0.5)), axis=2)

@@ -1,0 +1,118 @@
+"""What the index holds of a region: local ridgelet norms, a size function and a few phases."""
+
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
+from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
+from ridgefind.engine.kernels import kernel
+from ridgefind.engine.regions.discs import Figure
+from ridgefind.engine.regions.outlines import size_vectors
+from ridgefind.engine.regions.runs import BORDER
+from ridgefind.engine.store.rows import Rows
+
+PHASES = 8
+REGION = np.dtype(
+    [("x", "f4"), ("y", "f4"), ("radius", "f2"), ("direction", "f2"), ("phases", "i1", 2 * PHASES)]
+)
+
+_SIDE = 24
+_RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(PHASES + 1, 8, 8))
+_BAND = 64.0  # pixels; strokes are cut to this length and filed in a grid of this pitch
+_BATCH = 2048  # patches at a time, to stay in the processor's cache
+
+
+def region_rows(figure: Figure) -> Rows:
+    """Describe each disc. Positions are in the frame of the image."""
+    pieces, groups, starts, columns = _file(figure.strokes.lines, figure.line_groups)
+    records = np.zeros(len(figure.discs), REGION)
+    records["x"], records["y"] = figure.discs[:, :2].T - BORDER
+    records["radius"], records["direction"] = figure.discs[:, 2:].T
+    batches = []
+    for first in range(0, max(len(records), 1), _BATCH):
+        batch = slice(first, first + _BATCH)
+        discs = figure.discs[batch]
+        patches = _patches(discs, figure.anchors[batch], pieces, groups, starts, columns)
+        levels = _RIDGELETS.transform(patches)
+        phases = np.ascontiguousarray(levels[0][:, 2, 1:] + 0.5 * levels[0][:, 1, 1:]).view(np.float32)
+        records["phases"][batch] = np.rint(127 * _unit(phases))
+        coarse = np.delete(local_norms(levels[0]), [1, 3, 5, 7, 8], axis=1)
+        is_pair = np.isfinite(discs[:, 3:])
+        batches.append(
+            (
+                np.hstack([_code(coarse), 255 * is_pair.astype(np.uint8)]),
+                _code(local_norms(levels[1])),
+                _code(local_norms(levels[2], 3)),
+                np.rint(255 * size_vectors(patches)).astype(np.uint8),
+            )
+        )
+    return Rows(records, tuple(np.vstack(codes) for codes in zip(*batches, strict=True)))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9)
+
+
+def _code(norms: Floats) -> Bytes:
+    return np.rint(255 * _unit(norms)).astype(np.uint8)
+
+
+def _file(lines: Doubles, groups: Ints) -> tuple[Doubles, Ints, Ints, int]:
+    """Cut the strokes into short pieces, sorted by the grid cell of their middles."""
+    counts = (np.hypot(*(lines[:, 2:] - lines[:, :2]).T) // (_BAND / 2)).astype(np.int64) + 1
+    line = np.repeat(np.arange(len(lines)), counts)
+    nth = np.arange(len(line)) - (np.cumsum(counts) - counts)[line]
+    step = ((lines[:, 2:] - lines[:, :2]) / counts[:, None])[line]
+    middles = lines[line, :2] + (nth[:, None] + 0.5) * step
+    cells = (middles // _BAND).astype(np.int64)
+    columns, rows = cells.max(axis=0, initial=0) + 1
+    keys = cells @ (1, columns)
+    order = np.argsort(keys, kind="stable")
+    starts = np.searchsorted(keys[order], np.arange(rows * columns + 1))
+    return np.hstack([middles, step])[order], groups[line[order]], starts, int(columns)
+
+
+@kernel
+def _patches(
+    discs: Doubles, anchors: Ints, pieces: Doubles, groups: Ints, starts: Ints, columns: int
+) -> Floats:
+    """Draw each disc's strokes, fading towards the rim, where wires and neighbours intrude."""
+    patches = np.zeros((len(discs), _SIDE, _SIDE), np.float32)
+    rows, half = (len(starts) - 1) // columns, _SIDE / 2 - 1
+    for n in range(len(discs)):
+        x, y, radius = discs[n, 0], discs[n, 1], discs[n, 2]
+        reach = radius + _BAND / 4
+        left, right = max(int((x - reach) // _BAND), 0), min(int((x + reach) // _BAND), columns - 1)
+        for row in range(max(int((y - reach) // _BAND), 0), min(int((y + reach) // _BAND) + 1, rows)):
+            for piece in range(starts[row * columns + left], starts[row * columns + right + 1]):
+                group = groups[piece]
+                if group == 0 or group == anchors[n, 0] or group == anchors[n, 1]:
+                    u, v = (pieces[piece, 0] - x) / radius, (pieces[piece, 1] - y) / radius
+                    du, dv = pieces[piece, 2] / radius, pieces[piece, 3] / radius
+                    _draw(patches[n], u, v, du, dv, half)
+    return patches
+
+
+@kernel
+def _draw(patch: Floats, u: float, v: float, du: float, dv: float, half: float) -> None:
+    """Add the part inside the unit disc of the stroke with middle (u, v) and span (du, dv)."""
+    square = du * du + dv * dv + 1e-12
+    nearest = -(u * du + v * dv) / square
+    inside = nearest * nearest - (u * u + v * v - 1) / square
+    if inside <= 0:
+        return
+    start, stop = max(nearest - np.sqrt(inside), -0.5), min(nearest + np.sqrt(inside), 0.5)
+    if start >= stop:
+        return
+    length = (stop - start) * np.sqrt(square) * half
+    count = int(length) + 1
+    for step in range(count):
+        along = start + (stop - start) * (step + 0.5) / count
+        a, b = u + along * du, v + along * dv
+        weight = length / count * min(1.0, 2 * (1 - a * a - b * b))
+        x, y = a * half + _SIDE / 2 - 0.5, b * half + _SIDE / 2 - 0.5
+        column, row = int(x), int(y)
+        x, y = x - column, y - row
+        patch[row, column] += weight * (1 - x) * (1 - y)
+        patch[row, column + 1] += weight * x * (1 - y)
+        patch[row + 1, column] += weight * (1 - x) * y
+        patch[row + 1, column + 1] += weight * x * y

@@ -1,0 +1,164 @@
+"""An example, set upright at a working size and taken apart into what matters and what does not."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Ink
+from ridgefind.engine.errors import ExampleError
+from ridgefind.engine.example import Example
+from ridgefind.engine.regions import runs as rle
+from ridgefind.engine.regions.parts import DIRECTIONS, Parts, split
+from ridgefind.engine.regions.strokes import strokes_of
+from ridgefind.engine.regions.words import word_lengths
+from ridgefind.engine.search.leads import Lead, find_leads
+
+SMALLEST = 10  # pixels across
+MOST_PARTS = 400  # more, and it is a piece of a sheet rather than a symbol
+
+_PEN = 4.0  # pixels at the working size: enough to see a short stub
+_SIZES = (64, 480)  # pixels across at the working size
+_BORDER = 12
+_CORE = 0.5  # a part this share of the largest one's size is as essential as it
+_LEAD_PART = 0.22  # and so is a smaller one that is a lead, such as a contact's far side
+_TWO_LETTERS = 0.36  # two larger parts side by side are not taken for a word
+_SLIVER = 0.12  # a part that reaches no deeper into the crop is a neighbour's
+_PARALLEL = np.radians(5)
+_ORIENTATIONS = 3  # how many of the commonest stroke directions are tried as upright
+
+_PLAIN = "it is too plain to mean anything, like a dot or a bare line; take in more of the symbol"
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """Images of one shape. Whatever is in none of them is blank or a stray."""
+
+    core: Ink  # the large parts, with their leads
+    details: Ink  # small parts of their own: dashes, arrows, signs and single letters
+    text: Ink  # words, which differ from one instance to the next
+    shade: Ink
+    leads: list[Lead]
+    pen: float
+    to_example: Doubles  # 2 × 3, from these images to the example's pixels
+
+    @property
+    def zoom(self) -> float:
+        """Pixels here to one of the example's."""
+        return 1 / float(np.hypot(*self.to_example[:, 0]))
+
+
+def dissect(example: Example) -> Anatomy:
+    """Raises ExampleError if the example is too small, too plain or too busy to search with."""
+    parts = split(example.ink)
+    if len(parts.moments) > MOST_PARTS:
+        raise ExampleError("it holds far more than one symbol; give a box round one")
+    ink = parts.image(np.ones(len(parts.moments), bool)).copy()
+    _refuse_plain(ink)
+    width, height = cv2.boundingRect(ink)[2:]
+    pen = _pen(ink)
+    zoom = float(np.clip(_PEN / pen, *np.divide(_SIZES, max(width, height))))
+    ink = parts.image(~_scraps(parts, pen)).copy()
+    cut = ink.copy()
+    cut[2:-2, 2:-2] = 0
+    shade = np.zeros_like(ink) if example.shade is None else example.shade
+    if cut.any() and (square := _dissect_at(ink, cut, shade, 0, zoom, pen)).leads:
+        return square
+    tried = [_dissect_at(ink, cut, shade, angle, zoom, pen) for angle in _upright_angles(ink)]
+    return max(tried, key=lambda each: sum(lead.length / lead.width for lead in each.leads))
+
+
+def resampled(ink: Ink, matrix: Doubles, size: tuple[int, int], level: float = 0.5) -> Ink:
+    """Move ink by a similarity `matrix`, keeping the pixels that are more than `level` covered."""
+    grey, zoom = ink * np.uint8(255), float(np.hypot(*matrix[:, 0]))
+    if zoom < 0.8:
+        grey = cv2.GaussianBlur(grey, (0, 0), 0.35 / zoom)
+    centred = np.column_stack([matrix[:, :2], matrix @ (0.5, 0.5, 1) - 0.5])
+    return (cv2.warpAffine(grey, centred, size) > 255 * level).view(np.uint8)
+
+
+def _dissect_at(ink: Ink, cut: Ink, shade: Ink, angle: float, zoom: float, pen: float) -> Anatomy:
+    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), -angle, zoom), np.float64)
+    outline = cv2.convexHull(cv2.findNonZero(ink)).reshape(-1, 2) @ matrix[:, :2].T
+    matrix[:, 2] = np.ceil(_BORDER + zoom - outline.min(axis=0))
+    width, height = (np.ptp(outline, axis=0) + 2 * (_BORDER + zoom + 1)).astype(int).tolist()
+    upright = resampled(ink, matrix, (width, height), 0.49 * min(1, pen * zoom / 1.6))
+    cut = resampled(cut, matrix, (width, height), 0.1)
+    pen = _pen(upright)
+    parts = split(upright)
+    shares = parts.sizes / parts.sizes.max()
+    letters = word_lengths(parts, shares < 0.8)
+    text = (letters > 2) | (letters > 0) & (shares < _TWO_LETTERS)
+    core = (shares >= _CORE) & ~text | _lead_parts(parts, ~text, cut, pen)
+    core_ink = parts.image(core).copy()
+    return Anatomy(
+        core=core_ink,
+        details=parts.image(~core & ~text).copy(),
+        text=parts.image(text).copy(),
+        shade=resampled(shade, matrix, (width, height)),
+        leads=find_leads(core_ink, cut, pen),
+        pen=pen,
+        to_example=np.asarray(cv2.invertAffineTransform(matrix), np.float64),
+    )
+
+
+def _lead_parts(parts: Parts, eligible: Flags, cut: Ink, pen: float) -> Flags:
+    """Parts that reach the example's edge with a long lead."""
+    least = _LEAD_PART * parts.sizes.max()
+    found = np.zeros(len(eligible), bool)
+    if np.count_nonzero(eligible & (parts.sizes >= least)) > 1:
+        rows, starts, stops = (parts.runs - rle.BORDER).T
+        for lead in find_leads(parts.image(eligible).copy(), cut, pen):
+            x, y = np.floor(lead.base + lead.outward * lead.length / 2)
+            if lead.length >= least:
+                found[parts.of_run[(rows == y) & (starts <= x) & (x < stops)]] = True
+    return found
+
+
+def _scraps(parts: Parts, pen: float) -> Flags:
+    """What the crop caught of the symbol's neighbours: slivers at its edge, and passing wires."""
+    low, high = (parts.extents[:, :: DIRECTIONS // 2] - rle.BORDER).transpose(2, 0, 1)
+    at_low, at_high = low < 0.5, high > np.subtract(parts.shape[::-1], 0.5)
+    passing = ((at_low & at_high) & ((high - low)[:, ::-1] <= 2 * pen)).any(axis=1)
+    if passing.all():
+        return ~passing
+    largest = parts.sizes[~passing].max()
+    sliver = (high - low < _SLIVER * largest) | (parts.sizes[:, None] < _LEAD_PART * largest)
+    scraps = ((at_low | at_high) & sliver).any(axis=1) & (parts.sizes < largest)
+    # A picture trimmed to its ink has cut nothing, and there a bar may run from edge to edge.
+    return scraps & (parts.sizes < _CORE * largest) | passing & (parts.sizes > 1.2 * largest)
+
+
+def _pen(ink: Ink) -> float:
+    """The width of the thinner strokes, from the commonest short runs across and down."""
+    runs = [rle.ink_runs(rle.canvas_of(view)) for view in (ink, ink.T)]
+    lengths = np.sort(np.concatenate([each[:, 2] - each[:, 1] for each in runs]))
+    return float(lengths[len(lengths) // 10 : len(lengths) // 2 + 1].mean())
+
+
+def _upright_angles(ink: Ink) -> list[float]:
+    """The commonest stroke directions, in degrees from −45 to 45."""
+    lines = strokes_of(ink)[0]
+    spans = (lines[:, 2:] - lines[:, :2]) @ (1, -1j)
+    turns, votes = (spans / abs(spans).clip(1e-9)) ** 4, abs(spans) ** 2
+    angles: list[float] = []
+    while len(angles) < _ORIENTATIONS and votes.any():
+        agree = (turns[:, None] * turns.conj()).real > np.cos(4 * _PARALLEL)
+        members = agree[(agree @ votes).argmax()]
+        angle = float(np.angle(votes[members] @ turns[members], deg=True)) / 4
+        angles.append(angle if abs(angle) > 1 else 0.0)
+        votes[members] = 0
+    return angles or [0.0]
+
+
+def _refuse_plain(ink: Ink) -> None:
+    points = cv2.findNonZero(ink)
+    if points is None or max(cv2.boundingRect(ink)[2:]) < SMALLEST:
+        raise ExampleError(f"it is under {SMALLEST} pixels across; give a larger picture of it")
+    hull = cv2.convexHull(points)
+    narrowest = min(cv2.minAreaRect(hull)[1]) + 1
+    padded: Bytes = np.pad(ink, 1)
+    inscribed = 2 * float(cv2.distanceTransform(padded, cv2.DIST_L2, 5).max())
+    solid = len(points) >= 0.9 * cv2.contourArea(hull) or narrowest <= 2 * _pen(ink)
+    if solid and narrowest <= 1.15 * inscribed + 1.5:
+        raise ExampleError(_PLAIN)

@@ -1,0 +1,182 @@
+"""Pulling a pose onto the sheet's edges, and seeing which of the template's edges are there."""
+
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Doubles, Floats
+from ridgefind.engine.bitmap import Bitmap, paint
+from ridgefind.engine.kernels import inlined, kernel
+from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes
+from ridgefind.engine.search.template import GAP, INNER, NX, NY, PART, WEIGHT, Template
+
+LINEWORK, LETTERING, SHADE = 1, 2, 4  # the bits of a window's pixels
+INK = LINEWORK | LETTERING
+
+MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE = range(6)
+EDGE_MEASURES = 6
+
+_REACHES = (0.13, 0.08, 0.05, 0.04)  # of the symbol's size: how far each round looks for an edge
+_STIFFNESS = 0.004  # against stretching one axis more than the other
+_SLACK_PIXELS, _SLACK = 0.7, 0.014  # an edge this far off, plus this share of the size, is in place
+_CELLS = 8  # the worst difference is that in a square of 2 × 2 of these to the symbol's size
+
+
+@kernel
+def window_round(
+    pose: Doubles, reach: float, linework: Bitmap, lettering: Bitmap, shade: Bitmap
+) -> tuple[Bytes, int, int]:
+    """The sheet within `reach` of a pose, and the pixel at which that starts."""
+    column, row = int((pose[X] - reach) // 8), int((pose[Y] - reach) // 8)
+    side = 8 * (int(reach / 4) + 2)
+    window = np.zeros((side, side), np.uint8)
+    paint(linework, column, row, LINEWORK, window)
+    paint(lettering, column, row, LETTERING, window)
+    paint(shade, column, row, SHADE, window)
+    return window, 8 * column, 8 * row
+
+
+@inlined
+def sample(window: Bytes, x: float, y: float) -> int:
+    """The bits at a point; none outside the window."""
+    column, row = np.uint64(np.int64(x)), np.uint64(np.int64(y))
+    side = np.uint64(len(window))
+    return window[row, column] if column < side and row < side else 0
+
+
+@inlined
+def _edge_offset(window: Bytes, x: float, y: float, nx: float, ny: float, reach: float) -> float:
+    """The signed distance along the normal to the nearest edge that faces the same way.
+
+    With none in reach it is +inf if the point is in ink, and −inf if it is on paper.
+    """
+    step = min(max(reach / 8, 0.5), 1.5)
+    dx, dy = nx * step, ny * step
+    ahead = behind = here = sample(window, x, y) & INK > 0
+    for k in range(1, int(reach / step) + 2):
+        now = sample(window, x + k * dx, y + k * dy) & INK > 0
+        if ahead and not now:
+            return (k - 0.5) * step
+        ahead = now
+        now = sample(window, x - k * dx, y - k * dy) & INK > 0
+        if now and not behind:
+            return (0.5 - k) * step
+        behind = now
+    return np.inf if here else -np.inf
+
+
+@inlined
+def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floats) -> tuple[float, float, float, float]:
+    """An edge point's place on the sheet, allowing for the pen, and its normal there."""
+    a, b, c, d = matrix
+    u, v = edge[NX] / pose[ACROSS] ** 2, edge[NY] / pose[DOWN] ** 2
+    nx, ny = a * u + b * v, c * u + d * v
+    norm = 1 / np.sqrt(nx * nx + ny * ny)
+    nx, ny = nx * norm, ny * norm
+    x = pose[X] + a * edge[0] + b * edge[1] + pose[PEN] * nx
+    return x, pose[Y] + c * edge[0] + d * edge[1] + pose[PEN] * ny, nx, ny
+
+
+@kernel
+def refine(pose: Doubles, edges: Floats, size: float, pen: float, window: Bytes) -> bool:
+    """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless.
+
+    The unknowns are the shift, turn, two scales and the pen, each in the template's frame.
+    """
+    system, row, start = np.empty((6, 7)), np.empty(7), pose[DOWN]
+    for turn, share in enumerate(_REACHES):
+        scale, matrix = np.sqrt(pose[ACROSS] * pose[DOWN]), axes(pose)
+        reach = 1.5 + share * size * scale
+        system[:] = 0
+        total = found = 0.0
+        for n in range(len(edges)):
+            edge = edges[n]
+            x, y, nx, ny = _placed(pose, matrix, edge)
+            offset = _edge_offset(window, x, y, nx, ny, reach)
+            total += edge[WEIGHT]
+            if np.isfinite(offset):
+                weight = edge[WEIGHT] / (1 + (2.5 * offset / reach) ** 2)
+                found += weight
+                u, v = 2 * edge[0] / size, 2 * edge[1] / size
+                row[0], row[1], row[2] = edge[NX], edge[NY], edge[NX] * v - edge[NY] * u
+                row[3], row[4], row[5], row[6] = edge[NX] * u, edge[NY] * v, 1.0, offset / scale
+                for i in range(6):
+                    for j in range(7):
+                        system[i, j] += weight * row[i] * row[j]
+        if found < (0.35 + 0.04 * turn) * total:
+            return False
+        stiffness, stretch = _STIFFNESS * total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2
+        for i in range(6):
+            system[i, i] += 0.003 * total
+        for i, sign in ((3, 1.0), (4, -1.0)):
+            system[i, 3] += sign * stiffness
+            system[i, 4] -= sign * stiffness
+            system[i, 6] -= sign * stiffness * stretch
+        _solve(system)
+        a, b, c, d = matrix
+        pose[X] += a * system[0, 6] + b * system[1, 6]
+        pose[Y] += c * system[0, 6] + d * system[1, 6]
+        pose[ANGLE] += pose[MIRROR] * system[2, 6] * 2 / size
+        pose[ACROSS] *= np.exp(system[3, 6] * 2 / size)
+        pose[DOWN] *= np.exp(system[4, 6] * 2 / size)
+        thinnest = 0.4 - 0.5 * pen * scale
+        pose[PEN] = min(max(pose[PEN] + system[5, 6] * scale, thinnest), 1 + pen * scale)
+        if not (0.6 < pose[DOWN] / start < 1.6 and 0.6 < pose[ACROSS] / start < 1.6):
+            return False
+    return True
+
+
+@inlined
+def _solve(system: Doubles) -> None:
+    """Gauss-Jordan elimination of a positive definite system; the last column is the answer."""
+    for pivot in range(len(system)):
+        inverse = 1 / system[pivot, pivot]
+        for j in range(system.shape[1]):
+            system[pivot, j] *= inverse
+        for i in range(len(system)):
+            factor = system[i, pivot] if i != pivot else 0.0
+            for j in range(system.shape[1]):
+                system[i, j] -= factor * system[pivot, j]
+
+
+@kernel
+def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Doubles) -> None:
+    """Fill in how much of the template's outline is absent: in all, at its worst, and of details."""
+    edges, size, matrix = template.edges, template.size, axes(pose)
+    scale = np.sqrt(pose[ACROSS] * pose[DOWN])
+    slack = _SLACK_PIXELS + _SLACK * size * scale
+    cells = np.zeros((_CELLS + 4, _CELLS + 4))
+    parts = np.zeros((int(edges[:, PART].max()) + 1, 2))
+    rough = smooth = 0.0
+    for n in range(len(edges)):
+        edge = edges[n]
+        x, y, nx, ny = _placed(pose, matrix, edge)
+        part = int(edge[PART])
+        allowed = 1.6 * slack if part else slack
+        offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed)
+        cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
+        if offset > 0 and sample(window, x, y) & INK:  # ink covers the edge
+            closed = edge[GAP] * scale < 2 * max(pose[PEN], 0.0) + 2.5
+            cost *= 0.0 if closed else 0.7 if edge[INNER] else 0.15
+        elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
+            cost *= 0.05
+        if np.isfinite(offset) and not part:
+            rough += edge[WEIGHT] * min(abs(offset) / slack, 1.5) ** 2
+            smooth += edge[WEIGHT]
+        parts[part, 0] += edge[WEIGHT] * cost
+        parts[part, 1] += edge[WEIGHT]
+        column, row = int(edge[0] / size * _CELLS + _CELLS / 2 + 2), int(edge[1] / size * _CELLS + _CELLS / 2 + 2)
+        if not part and 0 <= min(column, row) and max(column, row) < len(cells):
+            cells[row, column] += edge[WEIGHT] * cost
+    worst = 0.0
+    for row in range(len(cells) - 1):
+        for column in range(len(cells) - 1):
+            pair = cells[row, column] + cells[row, column + 1]
+            worst = max(worst, pair + cells[row + 1, column] + cells[row + 1, column + 1])
+    stroke = template.spacing / (2 * size)  # an edge point's worth of stroke, in symbol sizes
+    measures[MISSING] = parts[0, 0] / parts[0, 1]
+    measures[MISSING_WORST] = worst * stroke
+    measures[ROUGH] = rough / max(smooth, 1e-9)
+    measures[DETAILS] = 0
+    for part in range(1, len(parts)):
+        measures[DETAILS] += parts[part, 0] * stroke
+    measures[STRETCH] = abs(np.log(pose[ACROSS] / pose[DOWN]))
+    measures[PEN_CHANGE] = np.log(max(1 + 2 * pose[PEN] / (template.pen * scale), 0.05))

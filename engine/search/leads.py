@@ -1,0 +1,130 @@
+"""An upright example's leads: straight strokes that run out of it, to where wires attach.
+
+A lead may be any length on a sheet. A bar, such as a capacitor's plate, also ends at the
+example's edge but may not, so the two must be told apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgefind.engine.arrays import Doubles, Ink
+from ridgefind.engine.kernels import inlined, kernel, put
+
+_LONG = 4.0  # pens; a stroke this long may stop short of the example's edge...
+_SHORT_OF_EDGE = 0.2  # ...by this share of the example's size
+_STUB = 2.4  # its own widths; a shorter stroke may be just a corner
+_STEM = 2.2  # pens; two equal arms this close together are one bar on a stem
+
+
+class Lead(NamedTuple):
+    """Points are (x, y)."""
+
+    base: Doubles  # where it leaves the body
+    outward: Doubles  # a unit vector along an axis
+    length: float
+    width: float
+
+
+class _Arm(NamedTuple):
+    lead: Lead
+    span: float  # from its tip straight on to the next paper
+    balanced: bool  # whether that span ends in a like arm
+
+
+def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
+    """The leads of an image that has a blank border. `cut` marks ink at the edge of the crop.
+
+    A sharp corner looks like a very short lead. So a stub counts only if the crop cut it or,
+    where the crop cut nothing, if it stands squarely on the body.
+    """
+    arms, cropped = [], bool((ink & cut).any())
+    views = (ink, (0, -1)), (ink[::-1], (0, 1)), (ink.T, (-1, 0)), (ink.T[::-1], (1, 0))
+    for view, outward in views:
+        for x, y, length, width, foot, span, balanced in _top_arms(np.ascontiguousarray(view), pen):
+            along = y + length if sum(outward) < 0 else len(view) - y - length
+            base = np.array((along, x) if outward[0] else (x, along))
+            lead = Lead(base, np.array(outward, float), length, width)
+            column, row = (base + (length - 1.5) * lead.outward).astype(int)
+            if length >= _STUB * width or (cut[row, column] if cropped else foot >= _STUB * width):
+                arms.append(_Arm(lead, span, bool(balanced)))
+    return [arm.lead for arm in arms if not _is_bar(arm, arms, pen)]
+
+
+def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
+    """Whether an arm is half of a stroke that another lead meets squarely in the middle."""
+    if not arm.balanced:
+        return False
+    base, outward, length, _ = arm.lead
+    square = [other for other in arms if other.lead.outward @ outward == 0]
+    if not square:
+        return arm.span - 2 * length <= _STEM * pen
+    middle = base @ outward + length - arm.span / 2
+    return arm.span <= length + pen or any(
+        abs(other.lead.base @ outward - middle) <= 0.1 * arm.span + 1
+        and (not other.balanced or other.span > arm.span)
+        for other in square
+    )
+
+
+@inlined
+def _run_at(ink: Ink, y: int, x: int) -> tuple[int, int]:
+    """The ends of the run through a pixel; equal if it is paper."""
+    start = stop = x
+    if ink[y, x]:
+        while ink[y, start - 1]:
+            start -= 1
+        while ink[y, stop]:
+            stop += 1
+    return start, stop
+
+
+@kernel
+def _arm_length(ink: Ink, tip: int, x: int, step: int, pen: float) -> tuple[int, float, float]:
+    """How far a stroke runs from its tip before it widens or veers, with its axis and width."""
+    start, stop = _run_at(ink, tip + step * int(pen / 2), x)
+    axis, width = (start + stop) / 2, float(stop - start)
+    if not 0 < width <= 2.2 * pen:
+        return 0, axis, width
+    length = steady = int(pen / 2)
+    while length - steady < 1.5 * pen:  # a shorter swelling is noise
+        start, stop = _run_at(ink, tip + step * length, int(axis))
+        if not 0 < stop - start <= width + 1.5 * pen:
+            break
+        length += 1
+        if stop - start <= 1.25 * width + 0.5 and abs((start + stop) / 2 - axis) <= 0.4 * pen + length / 50:
+            steady = length
+    return steady, axis, width
+
+
+@kernel
+def _top_arms(ink: Ink, pen: float) -> Doubles:
+    """Strokes that hang from the top: (x, y, length, width, foot, span, whether balanced).
+
+    The foot is the width of the ink that the stroke stands on.
+    ."""
+    rows = np.flatnonzero(ink.sum(axis=1))
+    top, bottom = rows[0], rows[-1]
+    arms, count = np.empty((ink.shape[1], 7)), 0
+    for y in range(top, top + int(max(_SHORT_OF_EDGE * (bottom - top), pen)) + 1):
+        for start in range(1, ink.shape[1] - 1):
+            if not ink[y, start] or ink[y, start - 1] or count == len(arms):
+                continue
+            stop = _run_at(ink, y, start)[1]
+            if ink[y - 1, start - 1 : stop + 1].any():
+                continue
+            length, x, width = _arm_length(ink, y, (start + stop) // 2, 1, pen)
+            if length < (max(0.9 * width, pen) if y - top <= pen else _LONG * pen):
+                continue
+            end = y + length - 1
+            while ink[end + 1, int(x)]:
+                end += 1
+            if end - y < length + pen:  # a stroke on its own
+                balanced = bottom - end <= pen
+            else:
+                balanced = 0.6 * length <= _arm_length(ink, end, int(x), -1, pen)[0] <= 1.6 * length
+            left, right = _run_at(ink, min(y + length + int(pen / 2), end), int(x))
+            foot, span = 2.0 * min(x - left, right - x), end + 1.0 - y
+            put(arms, count, (x, float(y), float(length), width, foot, span, 1.0 * balanced))
+            count += 1
+    return arms[:count]
