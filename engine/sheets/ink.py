@@ -6,11 +6,13 @@ line of any colour. What is left of the mid-tones, where it is flat, is shade.
 """
 
 import cv2
+import numba
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Floats, Ink
-from ridgefind.engine.kernels import inlined, kernel
-from ridgefind.engine.sheets.paper import BLOCK, survey
+from ridgefind.engine.arrays import Bytes, Ink, Ints
+from ridgefind.engine.kernels import inlined
+from ridgefind.engine.sheets.paper import BLOCK, Paper, survey
+from ridgefind.engine.sheets.pen_fills import ink_pen_fills
 
 # How far up its slope a line's edge lies. Just over half keeps both pixels of a split hairline.
 _EDGE = 0.53
@@ -19,83 +21,110 @@ _WIDEST_LINE = 12
 # A slope is followed this many pixels, while each adds this share of its height so far.
 _LONGEST_SLOPE = 5
 _LEAST_GAIN = 0.15
-_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+# An enlarged screenshot has steps in its slopes. One this wide is crossed.
+_WIDEST_LEDGE = 3
+# Shade is flat for this many pixels around. Fewer takes the slopes of blurred ink for it.
+_FLAT = 2
+_AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
+_DIRECTIONS = (*_AXES, *((-dy, -dx) for dy, dx in _AXES))
 
 
 def find_ink(grey: Bytes) -> tuple[Ink, Ink | None]:
     """The ink of a picture of either polarity, and its shade if it has any."""
-    grey, paper = survey(np.require(grey, requirements="CW"))
+    grey, paper = survey(np.require(grey, requirements=["C", "W"]))
     ink, shade = np.zeros(grey.shape, np.uint8), np.zeros(grey.shape, np.uint8)
-    if not _mark(grey, BLOCK, *paper, ink, shade):
-        return ink, None
-    cv2.subtract(shade, ink, dst=shade)
-    return ink, shade if cv2.hasNonZero(shade) else None
+    seeds = np.full((*paper.darkest.shape, 2), -1, np.int64)
+    shaded = _mark(grey, BLOCK, paper, ink, shade, seeds)
+    if len(seeds := seeds[seeds[..., 0] >= 0]):
+        ink_pen_fills(grey, seeds, paper.contrast / 2, ink, shade)
+    if shaded:
+        cv2.subtract(shade, ink, dst=shade)
+    return ink, shade if shaded and cv2.hasNonZero(shade) else None
 
 
-@kernel
-def _mark(
-    grey: Bytes,
-    block: int,
-    darkest: Bytes,
-    blanks: Floats,
-    darks: Floats,
-    pales: Floats,
-    contrast: float,
-    ink: Ink,
-    shade: Ink,
-) -> bool:
-    """Fill in `ink` and `shade`, skipping blank blocks. True if there may be shade."""
+@numba.njit(cache=True, nogil=True, _nrt=False)  # type: ignore[untyped-decorator]
+def _mark(grey: Bytes, block: int, paper: Paper, ink: Ink, shade: Ink, seeds: Ints) -> bool:
+    """Fill in `ink` and `shade`, and give each block a pixel of a fill, if it has one.
+
+    Blank blocks are skipped. True if there may be shade.
+    """
     height, width = grey.shape
-    shaded = False
-    for row in range(darkest.shape[0]):
-        for column in range(darkest.shape[1]):
-            blank, dark, pale = blanks[row, column], darks[row, column], pales[row, column]
-            if darkest[row, column] >= blank:
+    shaded, contrast = False, paper.contrast
+    for row in range(paper.darkest.shape[0]):
+        for column in range(paper.darkest.shape[1]):
+            blank, dark = paper.blank[row, column], paper.dark[row, column]
+            if paper.darkest[row, column] >= blank:
                 continue
+            light, pale = paper.light[row, column], paper.pale[row, column]
             for y in range(row * block, min(height, (row + 1) * block)):
                 for x in range(column * block, min(width, (column + 1) * block)):
                     tone = grey[np.uint64(y), np.uint64(x)]
                     if tone >= blank:
                         continue
-                    if tone < dark or _is_on_line(grey, y, x, dark, contrast, ink):
+                    if tone < dark or _is_on_line(grey, y, x, dark, light, contrast, ink):
                         ink[y, x] = 1
-                    elif tone < pale and _is_flat(grey, y, x, contrast):
-                        _spread(grey, y, x, 2, pale, shade)
-                        shaded = True
+                    elif _is_flat(grey, y, x, contrast / 2):
+                        if tone < light - contrast:
+                            seeds[row, column, 0], seeds[row, column, 1] = y, x
+                        if tone < pale:
+                            _mark_around(y, x, shade)
+                            shaded = True
     return shaded
 
 
 @inlined
-def _is_on_line(grey: Bytes, y: int, x: int, dark: float, contrast: float, ink: Ink) -> bool:
+def _is_on_line(
+    grey: Bytes, y: int, x: int, dark: float, light: float, contrast: float, ink: Ink
+) -> bool:
     """Whether a pixel that is not dark belongs to a pale line, or to the edge of dark ink."""
-    tone = np.int64(grey[y, x])
+    tone = _at(grey, y, x)
+    lowest, highest = _extremes(grey, y, x)  # the neighbours settle nearly every pixel
+    if tone > lowest + _EDGE * (light - lowest) or light - lowest < 0.75 * contrast:
+        return False
+    if lowest < dark and tone < lowest + _EDGE * (highest - lowest):
+        return True
     low_y, low_x = _follow(grey, y, x, -1, contrast / 4)
-    bottom = np.int64(grey[low_y, low_x])
+    bottom = _at(grey, low_y, low_x)
     if bottom < dark:
-        if tone > bottom + _EDGE * (255 - bottom):
-            return False
         high_y, high_x = _follow(grey, y, x, 1, 0.0)
-        return tone < bottom + _EDGE * (np.int64(grey[high_y, high_x]) - bottom)
+        return tone < bottom + _EDGE * (_at(grey, high_y, high_x) - bottom)
     depth = _valley_depth(grey, low_y, low_x, contrast)
     if depth < contrast:
         return False
-    if tone == bottom:  # join the line to darker ink, whose slope takes the last pixel
-        _spread(grey, y, x, 1, tone + depth / 8, ink)
+    if tone == bottom:
+        _extend(grey, y, x, depth / 8, ink)
     return tone < bottom + _EDGE * depth
+
+
+@inlined
+def _at(grey: Bytes, y: int, x: int) -> int:
+    """A pixel, as a signed number. Beyond the picture, the nearest one."""
+    row, column = min(max(y, 0), grey.shape[0] - 1), min(max(x, 0), grey.shape[1] - 1)
+    return np.int64(grey[np.uint64(row), np.uint64(column)])  # type: ignore[return-value]
+
+
+@inlined
+def _extremes(grey: Bytes, y: int, x: int) -> tuple[int, int]:
+    """The darkest and lightest tone of a pixel and its neighbours."""
+    lowest, highest = 255, 0
+    for dy in range(-1, 2):
+        for dx in range(-1, 2):
+            tone = _at(grey, y + dy, x + dx)
+            lowest, highest = min(lowest, tone), max(highest, tone)
+    return lowest, highest
 
 
 @inlined
 def _follow(grey: Bytes, y: int, x: int, sign: int, least_step: float) -> tuple[int, int]:
     """Where the steepest way from a pixel levels off: uphill for sign 1, downhill for -1."""
-    height, width = grey.shape
-    start = level = sign * np.int64(grey[y, x])
-    for _ in range(_LONGEST_SLOPE):
+    start = level = sign * _at(grey, y, x)
+    for step in range(_LONGEST_SLOPE):
         best, best_y, best_x = level, y, x
-        for v in (y, max(y - 1, 0), min(y + 1, height - 1)):
-            for u in (x, max(x - 1, 0), min(x + 1, width - 1)):
-                neighbour = sign * np.int64(grey[np.uint64(v), np.uint64(u)])
-                if neighbour > best:
-                    best, best_y, best_x = neighbour, v, u
+        for dy, dx in _DIRECTIONS:
+            reach = _ledge(grey, y, x, dy, dx, 1.0) + 1 if step == 0 else 1
+            neighbour = sign * _at(grey, y + reach * dy, x + reach * dx)
+            if neighbour > best:
+                best, best_y, best_x = neighbour, y + reach * dy, x + reach * dx
         if best - level <= max(least_step, _LEAST_GAIN * (level - start)):
             break
         level, y, x = best, best_y, best_x
@@ -103,10 +132,36 @@ def _follow(grey: Bytes, y: int, x: int, sign: int, least_step: float) -> tuple[
 
 
 @inlined
+def _ledge(grey: Bytes, y: int, x: int, dy: int, dx: int, tolerance: float) -> int:
+    """For how many more pixels the tone holds in one direction, up to the widest ledge."""
+    tone = _at(grey, y, x)
+    for step in range(1, _WIDEST_LEDGE):
+        if abs(_at(grey, y + step * dy, x + step * dx) - tone) > tolerance:
+            return step - 1
+    return _WIDEST_LEDGE - 1
+
+
+@inlined
+def _extend(grey: Bytes, y: int, x: int, tolerance: float, ink: Ink) -> None:
+    """Carry a pale line on to darker ink, whose slope would otherwise take its last pixels."""
+    for dy, dx in _DIRECTIONS:
+        for step in range(1, _WIDEST_LEDGE + 1):
+            v, u = y + step * dy, x + step * dx
+            if not _is_inside(grey, v, u) or abs(_at(grey, v, u) - _at(grey, y, x)) > tolerance:
+                break
+            ink[v, u] = 1
+
+
+@inlined
+def _is_inside(grey: Bytes, y: int, x: int) -> bool:
+    return 0 <= y < grey.shape[0] and 0 <= x < grey.shape[1]
+
+
+@inlined
 def _valley_depth(grey: Bytes, y: int, x: int, contrast: float) -> int:
     """How far a pixel lies below the lower bank of its valley; 0 in a fill or at its corner."""
     depth = wide = 0
-    for dy, dx in _DIRECTIONS:
+    for dy, dx in _AXES:
         ahead, rise_ahead = _bank(grey, y, x, dy, dx, contrast)
         behind, rise_behind = _bank(grey, y, x, -dy, -dx, contrast)
         if ahead + behind <= _WIDEST_LINE + 1:
@@ -121,14 +176,13 @@ def _valley_depth(grey: Bytes, y: int, x: int, contrast: float) -> int:
 @inlined
 def _bank(grey: Bytes, y: int, x: int, dy: int, dx: int, contrast: float) -> tuple[int, int]:
     """Walk from a pixel until its tone ends. The steps taken, and the rise of the bank there."""
-    height, width = grey.shape
-    floor = np.int64(grey[y, x])
+    floor = _at(grey, y, x)
     steps, rise = _WIDEST_LINE + 1, 0
     for step in range(1, _WIDEST_LINE + _LONGEST_SLOPE):
         v, u = y + step * dy, x + step * dx
-        if not (0 <= v < height and 0 <= u < width):
+        if not _is_inside(grey, v, u):
             return min(steps, step), rise
-        above = np.int64(grey[np.uint64(v), np.uint64(u)]) - floor
+        above = _at(grey, v, u) - floor
         if rise >= contrast and above <= rise:
             break
         if abs(above) >= contrast:
@@ -140,21 +194,19 @@ def _bank(grey: Bytes, y: int, x: int, dy: int, dx: int, contrast: float) -> tup
 
 
 @inlined
-def _is_flat(grey: Bytes, y: int, x: int, contrast: float) -> bool:
-    """Whether the tone holds for two pixels in every direction."""
-    height, width = grey.shape
-    for v in range(max(y - 2, 0), min(y + 3, height)):
-        for u in range(max(x - 2, 0), min(x + 3, width)):
-            if abs(np.int64(grey[v, u]) - np.int64(grey[y, x])) >= contrast:
+def _is_flat(grey: Bytes, y: int, x: int, tolerance: float) -> bool:
+    """Whether the tone holds all around a pixel."""
+    for v in range(y - _FLAT, y + _FLAT + 1):
+        for u in range(x - _FLAT, x + _FLAT + 1):
+            if abs(_at(grey, v, u) - _at(grey, y, x)) >= tolerance:
                 return False
     return True
 
 
 @inlined
-def _spread(grey: Bytes, y: int, x: int, reach: int, below: float, marks: Ink) -> None:
-    """Mark the pixels within reach that are darker than `below`."""
-    height, width = grey.shape
-    for v in range(max(y - reach, 0), min(y + reach + 1, height)):
-        for u in range(max(x - reach, 0), min(x + reach + 1, width)):
-            if grey[v, u] < below:
-                marks[v, u] = 1
+def _mark_around(y: int, x: int, shade: Ink) -> None:
+    """Mark a flat patch, and the rim that blends it with what lies beside it."""
+    reach = _FLAT + 1
+    for v in range(max(y - reach, 0), min(y + reach + 1, shade.shape[0])):
+        for u in range(max(x - reach, 0), min(x + reach + 1, shade.shape[1])):
+            shade[v, u] = 1

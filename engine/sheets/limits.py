@@ -5,7 +5,7 @@ from ridgefind.engine.errors import DrawingError
 MAX_PIXELS = 1_000_000_000  # of one sheet; A0 at 600 dpi has 558 million
 MAX_PAGES = 10_000  # of one drawing
 MAX_NESTING = 32  # DXF blocks within blocks
-MAX_ENTITIES = 20_000_000  # on one DXF sheet, once its blocks are expanded
+MAX_ENTITIES = 5_000_000  # on one DXF sheet, once its blocks are expanded
 
 
 def too_large() -> DrawingError:

@@ -26,10 +26,12 @@ _FAINTEST = 12.0
 _PAPER_REACH = 1 / 8
 _LEAST_REACH = 4
 # Pits are grain when this share of the pixels near ink are pits, and shallower than this.
-_GRAINY = 0.008
+_GRAINY = 0.005
 _DEEPEST_GRAIN = 64
-# A line must be this many times as deep as nine pits in ten. Higher loses faint lines in scans.
-_ABOVE_GRAIN = 1.7
+# A line must be this many times as deep as nearly all pits. Higher loses faint lines in scans.
+_ABOVE_GRAIN = 1.5
+# A block's lightest pixel overstates the paper by this share of that depth.
+_GRAIN_PEAKS = 0.7
 _SAMPLED_BLOCKS = 400
 # With this many blocks that hold an edge, ink is the tone that is scarce in them.
 _MANY_EDGES = 300
@@ -39,6 +41,7 @@ class Paper(NamedTuple):
     """Grey levels for each block of a picture, dark on light."""
 
     darkest: Bytes
+    light: Floats  # the lightest tone in or beside the block, grain aside
     blank: Floats  # a pixel at least this light is neither ink nor shade
     dark: Floats  # a pixel darker than this is ink
     pale: Floats  # a fill darker than this is shade
@@ -51,15 +54,16 @@ def survey(grey: Bytes) -> tuple[Bytes, Paper]:
     if _is_negative(grey, darkest, lightest):
         grey, darkest, lightest = ~grey, ~lightest, ~darkest
     spans = lightest - darkest
-    contrast = max(_FAINTEST, _ABOVE_GRAIN * _grain(grey, spans))
-    paper = _brightness(lightest)
+    grain = _grain(grey, spans)
+    contrast = max(_FAINTEST, _ABOVE_GRAIN * grain)
+    peaks = np.float32(_GRAIN_PEAKS * grain)
+    paper = np.maximum(_brightness(lightest) - peaks, 1)
     pen = _darkest_pen(darkest / paper, spans > 1.5 * contrast)
     dark = paper * np.float32(max(_DARK, pen + _PEN_SPREAD * (1 - pen)) if pen < 1 else _DARK)
     pale = np.maximum(dark, paper * np.float32(_PALE))
-    # A block's lightest pixel overstates the paper by the grain's peaks.
-    margin = np.float32(0.4 * contrast + 0.4 * (contrast - _FAINTEST))
-    nearby = cv2.dilate(lightest, np.ones((3, 3), np.uint8))
-    return grey, Paper(darkest, np.maximum(pale, nearby - margin), dark, pale, contrast)
+    light = cv2.dilate(lightest, np.ones((3, 3), np.uint8)).astype(np.float32) - peaks
+    blank = np.maximum(pale, lightest - peaks - np.float32(contrast / 2))
+    return grey, Paper(darkest, light, blank, dark, pale, contrast)
 
 
 def _is_negative(grey: Bytes, darkest: Bytes, lightest: Bytes) -> bool:
@@ -74,9 +78,9 @@ def _is_negative(grey: Bytes, darkest: Bytes, lightest: Bytes) -> bool:
         return False
     edges = _sample((darkest <= split) & (lightest > split))
     if len(edges) >= _MANY_EDGES:
-        strokes = np.mean([_share(_block(grey, *edge) <= split) for edge in edges])
+        strokes = sum(_share(_block(grey, *edge) <= split) for edge in edges) / len(edges)
         if strokes < 0.35 or min(strokes, area) > 0.7:
-            return bool(strokes > 0.5)
+            return strokes > 0.5
     border = _share(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]) <= split)
     return border + area > 1.3
 
@@ -97,14 +101,14 @@ def _sample(chosen: Flags) -> Ints:
 
 
 def _grain(grey: Bytes, spans: Bytes) -> int:
-    """The depth that nine in ten pits of grain or JPEG ringing stay under; 0 on clean paper."""
+    """The depth that nearly all pits of grain or JPEG ringing stay under; 0 on clean paper."""
     widest = int(spans.max())
     blocks = _sample(spans > widest // 2)  # ringing lies beside the strongest edges
     depths, pixels = _pit_depths(grey, blocks)
     totals = depths[: max(1, min(_DEEPEST_GRAIN, widest // 2))].cumsum()
     if totals[-1] <= _GRAINY * pixels:
         return 0
-    return int(totals.searchsorted(0.9 * totals[-1]))
+    return int(totals.searchsorted(0.97 * totals[-1]))
 
 
 def _brightness(lightest: Bytes) -> Floats:

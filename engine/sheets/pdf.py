@@ -39,7 +39,7 @@ class Pdf:
         with PDFIUM_LOCK, contextlib.closing(self._document[page - 1]) as loaded:
             frame = PageFrame.of_loaded(loaded, page)
             drawn_at = _scan_resolution(loaded, frame) or DEFAULT_DPI
-            grey = _render(loaded, *(side * drawn_at / POINTS_PER_INCH for side in frame.size))
+            grey = render(loaded, *(side * drawn_at / POINTS_PER_INCH for side in frame.size))
             labels = read_labels(loaded, frame)
         ink, shade = find_ink(grey)
         return Sheet(ink, frame.size, believed(drawn_at, drawn_at)[0], page, shade, labels)
@@ -62,7 +62,7 @@ def open_drawing(file: BinaryIO) -> Iterator[Pdf]:
             document.close()
 
 
-def _render(page: pdfium.PdfPage, width: float, height: float) -> Bytes:
+def render(page: pdfium.PdfPage, width: float, height: float) -> Bytes:
     """The page in grey, drawn straight into an array."""
     check_pixels(width, height)
     columns, rows = (max(1, math.ceil(side - _WHOLE)) for side in (width, height))
@@ -77,7 +77,7 @@ def _render(page: pdfium.PdfPage, width: float, height: float) -> Bytes:
 
 def _scan_resolution(page: pdfium.PdfPage, frame: PageFrame) -> float | None:
     """If the page shows just one image, the resolution to draw it at: its own, as in a TIFF."""
-    images = []
+    images: list[pdfium.PdfImage] = []
     for item in page.get_objects(max_depth=1):
         if item.type == raw.FPDF_PAGEOBJ_IMAGE and not images:
             images.append(item)

@@ -85,7 +85,12 @@ def from_bytes(data: bytes) -> Sheet:
 def from_array(array: NDArray[Any]) -> Sheet:
     """Bool with True as ink, or grey, RGB or RGBA in any range of numbers."""
     channels = array.shape[2] if array.ndim == 3 else 1
-    if array.ndim not in (2, 3) or channels > 4 or array.size == 0 or array.dtype.kind not in "biuf":
+    if (
+        array.ndim not in (2, 3)
+        or channels > 4
+        or array.size == 0
+        or array.dtype.kind not in "biuf"
+    ):
         raise DrawingError(
             f"not a picture: an array of {array.dtype} with shape {array.shape}; "
             "give numbers as (height, width), or with 3 or 4 channels last"
@@ -93,8 +98,8 @@ def from_array(array: NDArray[Any]) -> Sheet:
     height, width = array.shape[:2]
     check_pixels(width, height)
     if array.dtype == bool:
-        ink = array.any(axis=2) if array.ndim == 3 else array != 0
-        return Sheet(ink.astype(np.uint8, order="C"), (width, height))
+        ink = array.reshape(height, width, channels).any(axis=2)
+        return Sheet(np.array(ink, np.uint8, order="C"), (width, height))
     pixels = _eight_bit(array).reshape((height, width) if channels == 1 else array.shape)
     ink, shade = find_ink(_resampled(Image.fromarray(pixels), width, height))
     return Sheet(ink, (width, height), shade=shade)

@@ -90,6 +90,8 @@ def _causes() -> Iterator[None]:
         yield
     except (DrawingError, MemoryError):
         raise
+    except RecursionError as error:
+        raise DrawingError("its parts are nested too deeply") from error
     except Exception as error:
         detail = " ".join(str(error).split())[:120] or type(error).__name__
         raise DrawingError(f"damaged or truncated ({detail})") from error

@@ -7,6 +7,7 @@ from ridgefind.engine.arrays import Box, Ink
 
 DEFAULT_DPI = 300.0  # vector sheets are drawn at this, and it stands in for a missing resolution
 POINTS_PER_INCH = 72
+MM_PER_INCH = 25.4
 
 
 class Label(NamedTuple):

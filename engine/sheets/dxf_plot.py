@@ -1,0 +1,153 @@
+"""Choosing a scale for a DXF's shapes, and drawing them at it with PDFium."""
+
+import contextlib
+import math
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+from ezdxf.math import Vec2
+from ezdxf.path import Command
+
+from ridgefind.engine.arrays import Box, Bytes, Doubles
+from ridgefind.engine.errors import DrawingError
+from ridgefind.engine.sheets.dxf_shapes import Shape, Tracing
+from ridgefind.engine.sheets.ink import find_ink
+from ridgefind.engine.sheets.pdf import render
+from ridgefind.engine.sheets.pdf_frame import PDFIUM_LOCK
+from ridgefind.engine.sheets.sheet import DEFAULT_DPI, MM_PER_INCH, Label, Sheet
+
+_PIXELS_PER_MM = DEFAULT_DPI / MM_PER_INCH
+# The least size in pixels of the smaller texts, block insertions and strokes, and of the whole.
+# They are what a schematic has at 300 dpi: more keeps finer detail, and costs time by the square.
+_TEXT, _INSERTION, _STROKE, _WHOLE = 20, 60, 20, 128
+# A drawing is plotted at full size if that is within these multiples of the scale it needs.
+_FULL_SIZE = (0.4, 4.0)
+# A plot shrinks to fit this many pixels, but to no less than this share of the scale it needs.
+_BUDGET, _LEAST_SHARE = 300e6, 0.25
+_BLOCK_BUDGET = 4e6  # a block definition is only ever compared whole
+_MOST_STRAYS = 20  # loose strokes far from all else that may be left out of an oversized plot
+_MARGIN = 16  # pixels
+_PENS = (2.0, 8.0)  # the thinnest and thickest, in pixels
+
+
+def plot(tracing: Tracing, millimetres: float | None, page: int, block: str | None) -> Sheet:
+    """The sheet that shows a tracing, whose unit is said to be so many millimetres."""
+    if not tracing.shapes:
+        return Sheet(np.zeros((1, 1), np.uint8), (1, 1), page=page, block=block)
+    boxes = tracing.boxes()
+    (left, bottom, right, top), scale = _frame(tracing, boxes, millimetres, block is not None)
+    corner = Vec2(left - _MARGIN / scale, top + _MARGIN / scale)
+    width, height = (math.ceil(side * scale) + 2 * _MARGIN for side in (right - left, top - bottom))
+    ink, shade = find_ink(_draw(tracing.shapes, corner, scale, width, height))
+    labels = []
+    for text, shapes in tracing.texts:
+        x0, y0, x1, y1 = _union(boxes[shapes])
+        labels.append(Label(text, (x0 - corner.x, corner.y - y1, x1 - corner.x, corner.y - y0)))
+    size = width / scale, height / scale
+    return Sheet(ink, size, DEFAULT_DPI, page, shade, tuple(labels), block)
+
+
+def _frame(
+    tracing: Tracing, boxes: Doubles, millimetres: float | None, is_block: bool
+) -> tuple[Box, float]:
+    """The rectangle to plot, and the pixels to a drawing unit."""
+    extent = _union(boxes)
+    needed = _needed_scale(tracing, boxes)
+    fitting = _fitting_scale(extent, _BLOCK_BUDGET if is_block else _BUDGET)
+    if fitting < needed and not is_block:
+        extent = _without_strays(tracing, boxes)
+        fitting = _fitting_scale(extent, _BUDGET)
+        if not fitting >= _LEAST_SHARE * needed:
+            raise DrawingError(
+                "too large for its symbols to be seen on one sheet; "
+                "delete entities that lie far off, or plot it to PDF in parts"
+            )
+    for unit in (millimetres, 1.0, MM_PER_INCH):  # the stated unit is often missing or wrong
+        full_size = (unit or 0) * _PIXELS_PER_MM
+        if _FULL_SIZE[0] * needed <= full_size <= min(fitting, _FULL_SIZE[1] * needed):
+            return extent, full_size
+    return extent, min(needed, fitting)
+
+
+def _needed_scale(tracing: Tracing, boxes: Doubles) -> float:
+    """The least scale at which three in four of each kind of thing are large enough to search."""
+    strokes = boxes[[not shape.is_text for shape in tracing.shapes]]
+    kinds = (
+        (_TEXT, [min(_sides(_union(boxes[shapes]))) for _, shapes in tracing.texts]),
+        (_INSERTION, [max(_sides(_union(boxes[shapes]))) for shapes in tracing.insertions]),
+        (_STROKE, (strokes[:, 2:] - strokes[:, :2]).max(axis=1).tolist()),
+        (_WHOLE, [max(_sides(_union(boxes)))]),
+    )
+    sized = [(pixels, [size for size in sizes if size > 0]) for pixels, sizes in kinds]
+    scales = [pixels / float(np.quantile(sizes, 0.25)) for pixels, sizes in sized if sizes]
+    return max(scales, default=1.0)
+
+
+def _fitting_scale(extent: Box, budget: float) -> float:
+    """The largest scale within a budget of pixels. A thin strip counts as 1 by 16."""
+    short, long = sorted(_sides(extent))
+    return math.sqrt(budget / long / max(short, long / 16)) if long else math.inf
+
+
+def _without_strays(tracing: Tracing, boxes: Doubles) -> Box:
+    """The extent without a few loose strokes that lie further off than the rest is wide."""
+    spare = min(_MOST_STRAYS, len(boxes) // 10)
+    ordered = np.sort(boxes, axis=0)
+    low, high = ordered[spare, :2], ordered[-1 - spare, 2:]
+    reach = (high - low).max()
+    near = (boxes[:, :2] >= low - reach).all(axis=1) & (boxes[:, 2:] <= high + reach).all(axis=1)
+    near |= np.array([shape.in_block for shape in tracing.shapes])
+    return _union(boxes[near] if np.count_nonzero(~near) <= spare else boxes)
+
+
+def _union(boxes: Doubles) -> Box:
+    (left, bottom), (right, top) = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    return float(left), float(bottom), float(right), float(top)
+
+
+def _sides(box: Box) -> tuple[float, float]:
+    return box[2] - box[0], box[3] - box[1]
+
+
+def _draw(shapes: list[Shape], corner: Vec2, scale: float, width: int, height: int) -> Bytes:
+    """Lines and text in black. A fill keeps its colour, unless lines are drawn in that too."""
+    pens = {shape.colour for shape in shapes if shape.weight is not None} - {"#ffffff"}
+    origin = Vec2(corner.x, corner.y - height / scale)
+    with PDFIUM_LOCK, contextlib.closing(pdfium.PdfDocument.new()) as document:
+        page = document.new_page(width, height)
+        for shape in shapes:
+            path = _path([(point - origin) * scale for point in shape.points], shape.commands)
+            if shape.weight is None:
+                colour = "#000000" if shape.is_text or shape.colour in pens else shape.colour
+                raw.FPDFPageObj_SetFillColor(path, *bytes.fromhex(f"{colour}ff"[1:9]))
+                raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_ALTERNATE, False)
+            else:
+                pen = min(max(shape.weight * _PIXELS_PER_MM, _PENS[0]), _PENS[1])
+                raw.FPDFPageObj_SetStrokeColor(path, 0, 0, 0, 255)
+                raw.FPDFPageObj_SetStrokeWidth(path, pen)
+                raw.FPDFPageObj_SetLineCap(path, raw.FPDF_LINECAP_ROUND)
+                raw.FPDFPageObj_SetLineJoin(path, raw.FPDF_LINEJOIN_ROUND)
+                raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_NONE, True)
+            raw.FPDFPage_InsertObject(page, path)
+        return render(page, width, height)
+
+
+def _path(points: list[Vec2], commands: list[int]) -> raw.FPDF_PAGEOBJECT:
+    remaining = iter(points)
+    here = next(remaining)
+    path = raw.FPDFPageObj_CreateNewPath(*here)
+    for command in commands:
+        start, here = here, next(remaining)
+        if command == Command.MOVE_TO:
+            raw.FPDFPath_MoveTo(path, *here)
+        elif command == Command.LINE_TO:
+            raw.FPDFPath_LineTo(path, *here)
+        elif command == Command.CURVE3_TO:  # a quadratic curve, raised to a cubic
+            control, here = here, next(remaining)
+            first, second = start.lerp(control, 2 / 3), here.lerp(control, 2 / 3)
+            raw.FPDFPath_BezierTo(path, *first, *second, *here)
+        else:
+            first, second, here = here, next(remaining), next(remaining)
+            raw.FPDFPath_BezierTo(path, *first, *second, *here)
+    return path
