@@ -7,17 +7,23 @@ import base64
 import os
 import re
 import select
+import struct
 import sys
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ridgefind.cli.terminal import console
+
 Grey = NDArray[np.uint8]
 
 _QUADRANTS = np.array(list(" ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"))
+_BLOCK_INK = 0.22  # the cover that fills a quadrant: less keeps thin lines, more keeps small holes
 _SIXEL_GREYS = 4  # more would smooth the lines and lengthen the output
 _KITTY_CHUNK = 4096  # the protocol's limit
 _ANSWER_SECONDS = 1.0  # long enough for a slow link; only a terminal that never answers waits
@@ -29,7 +35,7 @@ _QUESTIONS = "\x1b_Gi=1,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\\x1b[16t\x1b[c\r\x1b[K"
 class Graphics:
     """A way to draw on the terminal, and the width and height of a cell in its pixels."""
 
-    kind: str = "blocks"
+    kind: Literal["kitty", "sixel", "blocks"] = "blocks"
     cell: tuple[int, int] = (2, 2)
 
     @property
@@ -37,26 +43,40 @@ class Graphics:
         """The code that removes the pictures which erasing the text would leave."""
         return "\x1b_Ga=d,d=A,q=2\x1b\\" if self.kind == "kitty" else ""
 
-    def draw(self, picture: Grey) -> str:
-        """Draw whole cells from the left margin, and leave the cursor on the line below."""
+    def draw(self, tiles: Sequence[Grey], gap: int) -> str:
+        """Draw tiles of one size in a row, `gap` cells apart, and go to the line below them."""
         if self.kind == "blocks":
-            return _blocks(picture)
-        rows = len(picture) // self.cell[1]
-        image = _kitty(picture) if self.kind == "kitty" else _sixels(picture)
-        return "\n" * rows + f"\x1b[{rows}A\x1b7{image}\x1b8\x1b[{rows}B"
+            lines = zip(*map(_blocks, tiles), strict=True)
+            return "".join((" " * gap).join(line) + "\n" for line in lines)
+        rows, pitch = len(tiles[0]) // self.cell[1], tiles[0].shape[1] // self.cell[0] + gap
+        encode = _kitty if self.kind == "kitty" else _sixels
+        images = (f"\x1b[{n * pitch + 1}G{encode(tile)}\x1b8" for n, tile in enumerate(tiles))
+        return "\n" * rows + f"\x1b[{rows}A\x1b7{''.join(images)}\x1b[{rows}B"
 
 
 @cache
 def graphics() -> Graphics:
     """The best that this terminal offers."""
-    answer = "" if "NO_COLOR" in os.environ else _ask_terminal()
-    cell = re.search(r"\x1b\[6;([1-9]\d*);([1-9]\d*)t", answer)
+    if console().no_color or console().is_dumb_terminal:
+        return Graphics()
+    answer = _ask_terminal()
     features = re.search(r"\x1b\[\?\d+;([\d;]*)c", answer)
-    if cell and "_Gi=1;OK" in answer:
-        return Graphics("kitty", (int(cell[2]), int(cell[1])))
-    if cell and features and "4" in features[1].split(";"):
-        return Graphics("sixel", (int(cell[2]), int(cell[1])))
+    has_kitty, has_sixels = "_Gi=1;OK" in answer, features and "4" in features[1].split(";")
+    if (has_kitty or has_sixels) and all(cell := _cell_size(answer)):
+        return Graphics("kitty" if has_kitty else "sixel", cell)
     return Graphics()
+
+
+def _cell_size(answer: str) -> tuple[int, int]:
+    """From the terminal's answer or, since some refuse that question, from its window's size."""
+    import fcntl
+    import termios
+
+    if told := re.search(r"\x1b\[6;(\d+);(\d+)t", answer):
+        return int(told[2]), int(told[1])
+    window = fcntl.ioctl(sys.stdin, termios.TIOCGWINSZ, bytes(8))
+    rows, columns, width, height = struct.unpack("4H", window)
+    return width // max(columns, 1), height // max(rows, 1)
 
 
 def _ask_terminal() -> str:
@@ -85,10 +105,11 @@ def _ask_terminal() -> str:
     return answer.decode("latin-1")
 
 
-def _blocks(picture: Grey) -> str:
-    ink = picture < 128
+def _blocks(picture: Grey) -> list[str]:
+    ink = picture < 255 - _BLOCK_INK * (255 - int(picture.min()))
     codes = ink[::2, ::2] + 2 * ink[::2, 1::2] + 4 * ink[1::2, ::2] + 8 * ink[1::2, 1::2]
-    return "".join("".join(row).rstrip() + "\n" for row in _QUADRANTS[codes])
+    form = "{}" if console().no_color else "\x1b[38;5;16;48;5;231m{}\x1b[m"  # black on white
+    return [form.format("".join(row)) for row in _QUADRANTS[codes]]
 
 
 def _kitty(picture: Grey) -> str:

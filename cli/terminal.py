@@ -5,6 +5,7 @@ and any text from a file passes through `shown` before it is printed.
 """
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -74,6 +75,11 @@ def note(message: object) -> None:
 def complain(message: object) -> None:
     """Report a failure in one line on standard error."""
     note(f"ridgefind: {message}")
+
+
+def discard_output() -> None:
+    """Send the rest of standard output nowhere: its reader has seen enough, as `head` does."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def write_json(records: Iterable[Mapping[str, object]]) -> None:

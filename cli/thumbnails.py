@@ -14,7 +14,6 @@ from ridgefind.cli.terminal import console, shown
 
 GAP = 2  # cells between thumbnails
 _COLUMNS, _ROWS = 18, 9  # the cells of one thumbnail: square, and four fit in 80 columns
-_BLOCK_INK = 0.3  # the cover that fills a block: less keeps thin lines, more keeps small holes
 
 
 class Thumbnail(NamedTuple):
@@ -48,22 +47,18 @@ def fitted(text: str, cells: int) -> str:
 
 def strip(device: Graphics, pictures: Sequence[Grey], columns: int, rows: int) -> str:
     """Pictures side by side, each centred in `columns` × `rows` cells."""
-    cell_width, cell_height = device.cell
-    width, height, pitch = columns * cell_width, rows * cell_height, (columns + GAP) * cell_width
-    canvas = np.full((height, len(pictures) * pitch - GAP * cell_width), 255, np.uint8)
-    for place, picture in enumerate(pictures):
-        tile = _shrunk(device, picture, width, height)
-        top, left = (height - len(tile)) // 2, place * pitch + (width - tile.shape[1]) // 2
-        canvas[top : top + len(tile), left : left + tile.shape[1]] = tile
-    return device.draw(canvas)
+    width, height = columns * device.cell[0], rows * device.cell[1]
+    return device.draw([_tile(device, picture, width, height) for picture in pictures], GAP)
 
 
-def _shrunk(device: Graphics, picture: Grey, width: int, height: int) -> Grey:
+def _tile(device: Graphics, picture: Grey, width: int, height: int) -> Grey:
     tallness = 2 if device.kind == "blocks" else 1  # a quadrant is twice as tall as it is wide
     zoom = min(width / picture.shape[1], tallness * height / len(picture))
     size = max(1, round(zoom * picture.shape[1])), max(1, round(zoom * len(picture) / tallness))
-    tile = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
-    if device.kind == "blocks":
-        limit = 255 - _BLOCK_INK * (255 - int(tile.min()))
-        return np.where(tile < limit, 0, 255).astype(np.uint8)
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    tile = np.full((height, width), 255, np.uint8)
+    left, top = (width - size[0]) // 2, (height - size[1]) // 2
+    tile[top : top + size[1], left : left + size[0]] = cv2.resize(
+        picture, size, interpolation=method
+    )
     return tile

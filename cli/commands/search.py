@@ -19,7 +19,14 @@ from ridgefind.cli.examples import (
     numbers,
     parse_box,
 )
-from ridgefind.cli.terminal import JsonOption, ShardsOption, Status, answer_each, note
+from ridgefind.cli.terminal import (
+    JsonOption,
+    ShardsOption,
+    Status,
+    answer_each,
+    discard_output,
+    note,
+)
 
 if TYPE_CHECKING:
     from ridgefind import Example, Filters, Index, Ranking
@@ -232,7 +239,12 @@ class _Job:
 
         if self.threshold is not None:
             ranking = ranking.at(checked_threshold(self.threshold))
-        self.listing.show(query, ranking)
+        try:
+            self.listing.show(query, ranking)
+        except BrokenPipeError:
+            if not self.keep:
+                raise
+            discard_output()  # the exports are still wanted
         if self.keep:
             self.kept[query if name in self.kept else name] = ranking
         return bool(ranking.hits)

@@ -11,6 +11,7 @@ from rich.text import Text
 from ridgefind import Example, Hit, OptionError, RidgefindError
 from ridgefind.cli.explore import views
 from ridgefind.cli.explore.screen import Frame, Screen, full_screen
+from ridgefind.cli.graphics import graphics
 from ridgefind.cli.terminal import counted, shown
 from ridgefind.exports import Kind, export, file_name, plain_name
 from ridgefind.session import THRESHOLDS, Query, Session
@@ -31,7 +32,7 @@ class Explorer(logging.Handler):
         super().__init__()
         self.session, self.screen = session, screen
         self.view: View = "gallery"
-        self.cursor, self.zoom = 0, 1
+        self.cursor, self.zoom = 0, 1 if graphics().kind == "blocks" else 2
         self.message = ""
         self.unkept = False  # whether there are marks that are neither saved nor exported
         self.done = False

@@ -34,8 +34,9 @@ KEYS = {
     "q": "go back, or quit",
 }
 _COLOURS = {"hit": "green", "review": "yellow", "miss": "bright_black", "wrong": "red"}
-_TOP = 2  # rows above the pictures
-_CAPTION = 3  # rows under each, one of them blank
+_TOP = 1  # rows above the pictures
+_CAPTION = 2  # rows under each
+_HEIGHTS = (8, 12)  # rows of a thumbnail: with fewer, block characters cannot tell near twins apart
 _BAR = 30  # cells of a score of 1
 
 
@@ -46,14 +47,16 @@ class Grid:
     across: int
     down: int
     height: int  # of a thumbnail in rows; it is twice as many columns wide
+    pitch: int  # rows from one to the next below
 
     @classmethod
     def of(cls, columns: int, rows: int) -> "Grid":
-        room = rows - _TOP - FOOTER + 1
-        # Block characters need more cells than real pictures do to show as much.
-        down = max(1, room // (_CAPTION + (9 if graphics().kind == "blocks" else 6)))
-        height = max(2, min(room // down - _CAPTION, 12, (columns - GAP) // 8))
-        return cls(max(2, (columns + GAP - 1) // (2 * height + GAP)), down, height)
+        room = rows - _TOP - FOOTER
+        down = max(1, room // (_CAPTION + _HEIGHTS[0]))
+        pitch = room // down
+        spare = pitch > _CAPTION + _HEIGHTS[0] or graphics().kind != "blocks"  # for a blank row
+        height = max(2, min(pitch - _CAPTION - spare, _HEIGHTS[1], (columns - GAP) // 8))
+        return cls(max(2, (columns + GAP - 1) // (2 * height + GAP)), down, height, pitch)
 
     @property
     def page(self) -> int:
@@ -90,10 +93,10 @@ def gallery(session: Session, cursor: int, size: tuple[int, int]) -> Frame:
     first, width = cursor - cursor % grid.page, 2 * grid.height
     hits = session.ranking.candidates[first : first + grid.page]
     shapes: list[Example | Hit] = [session.query.example, *hits]
-    captions = [(Text(fitted("example", width), "bold"), Text(" " * width))]
-    captions += [_caption(session, hit, n, n == cursor, width) for n, hit in enumerate(hits, first)]
+    captions = [(Text(fitted(" example", width), "bold"), Text(" " * width))]
+    captions += [_caption(session, hit, n == cursor, width) for n, hit in enumerate(hits, first)]
     for row, start in enumerate(range(0, len(shapes), grid.across)):
-        top, part = _TOP + row * (grid.height + _CAPTION), slice(start, start + grid.across)
+        top, part = _TOP + row * grid.pitch, slice(start, start + grid.across)
         frame.pictures[top] = _strip(session, tuple(shapes[part]), width, grid.height)
         for line, texts in enumerate(zip(*captions[part], strict=True)):
             frame.lines[top + grid.height + line] = Text(" " * GAP).join(texts)
@@ -124,7 +127,7 @@ def in_sheet(session: Session, hit: Hit, times: float, size: tuple[int, int]) ->
 def explanation(session: Session, hit: Hit, size: tuple[int, int]) -> Frame:
     """The hit beside the example, and what went into its score."""
     weights = session.ranking.weights
-    height = min(12, size[1] - _TOP - FOOTER - len(weights) - 3)
+    height = min(_HEIGHTS[1], size[1] - _TOP - FOOTER - len(weights) - 3)
     frame, top = Frame(), _TOP
     if height >= 4:
         frame.pictures[top] = _strip(session, (session.query.example, hit), 2 * height, height)
@@ -144,7 +147,7 @@ def explanation(session: Session, hit: Hit, size: tuple[int, int]) -> Frame:
 def counts(session: Session, size: tuple[int, int]) -> Frame:
     """The sheets with the most hits."""
     sheets = sorted(tally(session.ranking.hits).items(), key=lambda item: -item[1])
-    room = max(1, size[1] - _TOP - FOOTER - 2)
+    room = max(1, size[1] - _TOP - FOOTER - 3)
     lines = [f"{hits:6,}  {page:4}  {path}" for (path, page), hits in sheets[:room]]
     if len(sheets) > room:
         lines.append(f"… and {counted(len(sheets) - room, 'sheet')} more, which an export lists")
@@ -153,16 +156,16 @@ def counts(session: Session, size: tuple[int, int]) -> Frame:
 
 def page_of(lines: list[str]) -> Frame:
     """Plain text."""
-    return Frame({row: Text(shown(line)) for row, line in enumerate(lines, _TOP)})
+    return Frame({row: Text(shown(line)) for row, line in enumerate(lines, _TOP + 1)})
 
 
-def _caption(session: Session, hit: Hit, rank: int, chosen: bool, width: int) -> tuple[Text, Text]:
+def _caption(session: Session, hit: Hit, chosen: bool, width: int) -> tuple[Text, Text]:
     kind = band(session.ranking, hit)
     word = {True: "✓ right", False: "✗ wrong", None: kind}[session.verdict(hit)]
     style = _COLOURS[kind] + " reverse bold" * chosen
-    title = set_cell_size(f"{'▶' * chosen}{rank + 1} {hit.score:.2f} {word}", width)
+    title = set_cell_size(f"{'▶' if chosen else ' '}{hit.score:.2f} {word}", width)
     place = hit.text or f"{Path(hit.path).name} p{hit.page}"
-    return Text(title, style), Text(fitted(place, width))
+    return Text(title, style), Text(f" {fitted(place, width - 1)}")
 
 
 @lru_cache(maxsize=32)

@@ -155,7 +155,7 @@ def _network(draft: _Drafter, corner: complex, columns: int = 5) -> None:
 
 def _bridge(draft: _Drafter, corner: complex) -> None:
     """A diamond of four parts, at a slant of its own, that feeds a network."""
-    centre, half = corner + 28 + 30j, draft.random.uniform(13, 19)
+    centre, half = corner + 23 + 30j, draft.random.uniform(12, 17)
     left, top, right, bottom = centre + line(-half, 17j, half, -17j)
     arm = [draft.pick(("diode", "rectifier", "resistor"))]
     for start, end in pairwise((left, top, right, bottom, left)):

@@ -83,7 +83,7 @@ def _summary(ranking: Ranking) -> str:
 
 
 def _sheet_name(names: dict[str, str], path: str, page: int) -> str:
-    return f"{names[path]}, page {page}"
+    return f"{names[path]}, page\N{NO-BREAK SPACE}{page}"
 
 
 def _table(headings: Sequence[str], rows: Sequence[tuple[str, int, int]]) -> str:

@@ -222,12 +222,10 @@ addEventListener("keyup", (event) => {
 
 // A reload finds its session again, with its marks.
 inTurn(async () => {
-  try {
-    state = await get((session = `sessions/${sessionStorage.session}`));
-  } catch {
-    sessionStorage.session = (await post("sessions")).session;
-    session = `sessions/${sessionStorage.session}`;
-  }
+  const earlier = sessionStorage.session && (await get(sessionStorage.session).catch(() => null));
+  if (earlier) state = earlier;
+  else sessionStorage.session = `sessions/${(await post("sessions")).session}`;
+  session = sessionStorage.session;
   await Promise.all([loadSheets(), loadSaved()]);
   if (sheets.size) viewer.open(sheets.values().next().value);
   $("name").value = state.name ?? "";
