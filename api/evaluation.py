@@ -99,7 +99,7 @@ def require_plots() -> None:
 
 
 def save_plots(evaluation: Evaluation, folder: str | os.PathLike[str]) -> list[Path]:
-    """Draw the accuracies, the best method's confusion matrix and the learnt weights, as PNG files."""
+    """Draw the accuracies, the best method's confusion matrix and the learnt weights."""
     require_plots()
     from ridgefind.engine.evaluation import plots
 

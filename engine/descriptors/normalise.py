@@ -43,7 +43,7 @@ def despeckle(ink: Ink) -> Ink:
     largest = min(1 + math.log(_STRAY_SPECKS / lone) / math.log(rarity), _LARGEST_SPECK)
     kept = areas > largest
     kept[0] = False
-    return kept.astype(np.uint8)[parts] if kept.any() else ink
+    return kept.view(np.uint8)[np.asarray(parts, np.int32)] if kept.any() else ink
 
 
 def enclosing_disc(ink: Ink, centre: Centre = "hull") -> tuple[float, float, float]:

@@ -66,14 +66,15 @@ def _doubling(harmonics: int) -> Floats:
 
 def over_angles(matrix: Harmonics, angles: int) -> Floats:
     """Harmonics (..., t, m) as real coefficients (..., t, angles) round the turn (figure 3.6)."""
-    return np.fft.irfft(matrix / _doubling(matrix.shape[-1]), angles, norm="forward")
+    coefficients = np.fft.irfft(matrix / _doubling(matrix.shape[-1]), angles, norm="forward")
+    return coefficients.astype(np.float32, copy=False)
 
 
 @functools.lru_cache(maxsize=32)
 def _blurs(t: tuple[float, ...], deviation: float) -> tuple[Doubles, Doubles]:
     """Gaussian smoothing along t, for even and for odd harmonics.
 
-    Past t = 0 lie the same lines half a turn on, so odd harmonics come back with their sign changed.
+    Past t = 0 lie the same lines half a turn on, so odd harmonics come back negated.
     """
     rows = np.array(t)
     share = np.sqrt(np.where(rows > 0, 1, 0.5))  # the row at t = 0 is its own reflection

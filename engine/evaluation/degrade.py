@@ -51,7 +51,8 @@ def pose(ink: Ink, angle: float = 0.0, scale: float = 1.0, mirrored: bool = Fals
     least = _COVER * min(scale, 1)
     if scale < 1:  # warping alone would step over thin lines
         size = [max(round(length * scale), 1) for length in ink.shape[::-1]]
-        cover, scale = cv2.resize(cover, size, interpolation=cv2.INTER_AREA), 1.0
+        cover = np.asarray(cv2.resize(cover, size, interpolation=cv2.INTER_AREA), np.uint8)
+        scale = 1.0
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     linear = scale * np.array([[cos, sin], [-sin, cos]])
     before = np.array(cover.shape[::-1])

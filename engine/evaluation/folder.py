@@ -24,7 +24,7 @@ def _is_drawing(path: Path) -> bool:
 
 
 def labelled_files(folder: Path) -> dict[str, list[Path]]:
-    """Each subfolder's drawings under its name or, if there are none, each drawing under its own."""
+    """Each subfolder's drawings under its name or, failing that, each drawing under its own."""
     if not folder.is_dir():
         raise OptionError(f"{folder} is not a folder.")
     entries = sorted(folder.iterdir())

@@ -14,7 +14,8 @@ from ridgefind.engine.descriptors.shape_model import Poses
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.evaluation.degrade import Damage
 from ridgefind.engine.evaluation.scores import Evaluation, Score
-from ridgefind.engine.fusion.recogniser import Gallery, Method
+from ridgefind.engine.fusion.gallery import Gallery
+from ridgefind.engine.fusion.recogniser import Method
 from ridgefind.engine.fusion.rules import RULES
 
 Classes = Mapping[str, Sequence[Ink]]

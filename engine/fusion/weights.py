@@ -75,7 +75,7 @@ def in_weights(
     return trust * _unit_sum(weights) + (1 - trust) * _unit_sum(np.asarray(prior, np.float64))
 
 
-def dn_weights(scores: ArrayLike, labels: ArrayLike, *, balanced: bool = False) -> Doubles:
+def dn_weights(scores: ArrayLike, labels: ArrayLike) -> Doubles:
     """The DN rule, optimal for dependent classifiers with a normal sum (algorithm 4.2).
 
     It maximises μ·α / √(αᵀΣα) over α ≥ 0. That ratio rises with μ·α / √(αᵀ(Σ + μμᵀ)α), so the
@@ -83,11 +83,11 @@ def dn_weights(scores: ArrayLike, labels: ArrayLike, *, balanced: bool = False) 
     """
     from scipy.optimize import nnls  # slow to import, and IN does without it
 
-    valid, root = validation(scores, labels), np.sqrt(_shares(labels, balanced))
-    count = valid.shape[1]
+    valid = validation(scores, labels)
+    samples, count = valid.shape
     # A trace of ridge shares the weight among identical classifiers, instead of picking one.
-    ridge = np.eye(count) * math.sqrt(_NO_VARIANCE) * np.abs(valid).max()
-    system, target = np.vstack([valid * root[:, None], ridge]), np.append(root, np.zeros(count))
+    ridge = np.eye(count) * math.sqrt(_NO_VARIANCE * samples) * np.abs(valid).max()
+    system, target = np.vstack([valid, ridge]), np.append(np.ones(samples), np.zeros(count))
     return _unit_sum(nnls(system, target, maxiter=100 * count)[0])
 
 
