@@ -81,6 +81,7 @@ def check(folder: Path) -> Info:
     """Verify every checksum, and that FAISS and LMDB agree. Raises at the first fault."""
     shard = Shard(folder)
     catalog, manifest = shard.catalog, shard.manifest
+    catalog.environment.verify_tree()
     for kind in Kind:
         for key in catalog.keys(kind):
             catalog.get(key)

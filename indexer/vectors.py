@@ -23,7 +23,7 @@ def coarse_file(codes: Bytes) -> Bytes:
     """Index 0: inverted lists trained on these codes or, for a few, a single list."""
     count, width = len(codes), padded(codes[:0]).shape[1]
     trained = count >= TRAINED_FROM_ROWS
-    lists = math.ceil(_LISTS_PER_ROOT_OF_ROWS * math.sqrt(count)) if trained else 1
+    lists = min(count, math.ceil(_LISTS_PER_ROOT_OF_ROWS * math.sqrt(count))) if trained else 1
     centres = faiss.IndexFlatL2(width)
     index = faiss.IndexIVFScalarQuantizer(
         centres, width, lists, faiss.ScalarQuantizer.QT_8bit_direct, faiss.METRIC_L2, False

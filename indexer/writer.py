@@ -166,7 +166,7 @@ class Writer:
         self.commit(segments.merge_all)
         self._catalog.abort()
         copy = catalog_path(self.folder, self._generation + 1)
-        self._catalog.environment.handle.copy(str(copy), compact=True)
+        self._catalog.environment.handle.copy(os.fsencode(copy), compact=True)
         files.publish_catalog(self.folder, self._generation + 1)
 
     def _publish(self) -> None:

@@ -13,6 +13,7 @@ import lmdb
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Ints
+from ridgefind.engine.errors import StoreError
 from ridgefind.engine.store.environment import Environment, damaged
 from ridgefind.engine.store.manifest import Column, DrawingEntry, Manifest, SegmentEntry
 
@@ -54,7 +55,10 @@ class Catalog:
         self.folder: Path = environment.path.parent
         self._lock = threading.Lock()
         self._verified: set[bytes] = set()
-        self._transaction: Any = environment.handle.begin(write=write, buffers=True)
+        try:
+            self._transaction: Any = environment.handle.begin(write=write, buffers=True)
+        except lmdb.Error as error:
+            raise StoreError(f"cannot open the index at {self.folder}: {error}") from error
 
     @property
     def stale(self) -> bool:

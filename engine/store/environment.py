@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import lmdb
+from lmdb.verify import VerifyError, verify
 
 from ridgefind.engine.errors import StoreError
 
@@ -19,6 +20,9 @@ _MAP_BYTES = (
     1 << 38
 )  # a catalog's limit. It takes address space only, of which shards need their own
 _MAX_READERS = 2048
+# The tree of a catalog up to this size is checked when it opens. In a larger one that would slow
+# every search, and the tree is a thousandth of the bytes that damage can strike.
+_SMALL_BYTES = 64 << 20
 
 # LMDB allows one handle to a file in a process, so snapshots and the writer share it.
 _handles: dict[tuple[int, int], lmdb.Environment] = {}
@@ -66,15 +70,24 @@ class Environment:
         with _handles_lock:
             _users[identity] += 1
             weakref.finalize(self, _release, identity).atexit = False
-            if identity not in _handles:
+            opening = identity not in _handles
+            if opening:
                 _handles[identity] = _open(path)
             self.handle = _handles[identity]
-        used = (self.handle.info()["last_pgno"] + 1) * self._page_bytes()
-        if path.stat().st_size < used:  # reading past the end of a map would kill the process
-            raise damaged(path.parent, f"{path.name} is cut short")
+        used = (self.handle.info()["last_pgno"] + 1) * self.handle.stat()["psize"]
+        if path.stat().st_size < used or (opening and used <= _SMALL_BYTES):
+            self.verify_tree()
 
-    def _page_bytes(self) -> int:
-        return self.handle.stat()["psize"]
+    def verify_tree(self) -> None:
+        """Check LMDB's own pages. It trusts them, and would crash reading past the file's end."""
+        with self.handle.begin() as pinned:
+            try:
+                problems = verify(str(self.path), subdir=False)
+            except VerifyError as error:
+                problems = [str(error)]
+            # A commit during the walk can make it see faults where there are none.
+            if problems and pinned.id() == self.handle.info()["last_txnid"]:
+                raise damaged(self.path.parent, f"{self.path.name}: {problems[0]:.100}")
 
     @property
     def replaced(self) -> bool:
@@ -90,7 +103,7 @@ def _open(path: Path) -> lmdb.Environment:
     writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
     try:
         return lmdb.open(
-            str(path),
+            os.fsencode(path),
             subdir=False,
             lib_version=0,
             map_size=_MAP_BYTES,
