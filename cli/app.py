@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from ridgefind import RidgefindError
-from ridgefind.cli.commands import demo, evaluate, indexing, interactive, search
+from ridgefind.cli.commands import demo, evaluate, indexing, interactive, library, search
 from ridgefind.cli.terminal import Status, complain, discard_output, note
 
 
@@ -42,6 +42,7 @@ app = typer.Typer(
 app.add_typer(demo.app)
 app.add_typer(search.app)
 app.add_typer(interactive.app)
+app.add_typer(library.app)
 app.add_typer(evaluate.app)
 app.add_typer(indexing.app)
 

@@ -16,7 +16,7 @@ SIDE = 120  # of a framed picture
 RIM = 12  # its pixels on each side that only the tips of a spiky shape reach
 
 _WORKING_SIDE = 768  # larger ink is reduced first: more keeps hairlines apart, and takes longer
-_WIDENING = 0.25  # 0 keeps proportions, and 1 makes every hull as wide as it is long
+_WIDENING = 0.35  # 0 keeps proportions, and 1 makes every hull as wide as it is long
 _SLIMMEST = 0.01  # of the larger variance, added to both so that a bare line stays a line
 _REACH_SHARE = 0.5  # of the farthest ink in the radius: more clips less, but follows a long lead
 _SPREADS = 1.75  # a typical hull's radius, in root mean square distances from its centroid

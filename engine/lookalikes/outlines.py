@@ -17,7 +17,7 @@ from ridgefind.engine.lookalikes.framing import RIM, SIDE
 
 Profiles = NDArray[np.int8]  # (..., MEASURES, STATIONS)
 
-CLOSINGS = (2, 8)  # radii in framed pixels: the small one keeps limbs, the large one hides cracks
+CLOSINGS = (1, 5)  # radii in framed pixels: the small one keeps limbs, the large one hides cracks
 STATIONS = 32  # more follow finer detail, at the square of the cost
 MEASURES = 8  # the distance from the centre, then a height for each of _CHORDS
 SIZE_WIDTH = 64  # numbers in a size-function vector: 16 for each of four measuring functions

@@ -39,6 +39,8 @@ RECORD = np.dtype(
 )
 
 _BLUR = 0.6  # in patch pixels: more forgives a ragged line, and merges close ones
+_AXIS = np.arange(RIDGELETS.side, dtype=np.float32) - (RIDGELETS.side - 1) / 2
+_FADE = np.clip((_AXIS[-1] - np.hypot(_AXIS[:, None], _AXIS)) / 2, 0, 1)  # the same at any angle
 _SIZE_UNITS = 128  # code units in the square root of a persistence, which is under 4
 _SOLID_CORE = np.ones((7, 7), np.uint8)  # in framed pixels: wider than any pen
 _SOLID_SHARE = 0.2  # a silhouette has at least this share of its ink in such squares
@@ -70,6 +72,7 @@ def _patch(picture: Bytes) -> Bytes:
     inner = picture[RIM:-RIM, RIM:-RIM].astype(np.float32)
     small = cv2.resize(inner, (RIDGELETS.side,) * 2, interpolation=cv2.INTER_AREA)
     root = np.sqrt(cv2.GaussianBlur(small, (5, 5), _BLUR, borderType=cv2.BORDER_CONSTANT))
+    root *= _FADE
     return (root * (255 / max(root.max(), 1e-6)) + 0.5).astype(np.uint8)
 
 

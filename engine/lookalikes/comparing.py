@@ -1,0 +1,127 @@
+"""Rescoring: the distances between an example and its candidates, and their fusion by the IN rule."""
+
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ridgefind.engine.arrays import Flags, Floats, Ints
+from ridgefind.engine.lookalikes.bending import unbent
+from ridgefind.engine.lookalikes.outlines import outline_distances
+from ridgefind.engine.lookalikes.turning import best_turns
+from ridgefind.engine.lookalikes.wholes import (
+    COEFFICIENT_UNITS,
+    LEVELS,
+    SHAPES,
+    Records,
+    flattened,
+    unit_levels,
+)
+
+PARTS = (
+    *(f"level {level}" for level in range(LEVELS)),
+    *(f"level {level}, unbent" for level in range(LEVELS)),
+    "size functions",
+    "outline",
+    "envelope",
+)
+RIGID, UNBENT = slice(LEVELS), slice(LEVELS, 2 * LEVELS)
+SIZES, OUTLINES = 2 * LEVELS, slice(2 * LEVELS + 1, None)
+KINDS = ("lines", "silhouettes")  # by a record's "solid"; each has its own weights
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+# Distances are fused as logarithms. Each is first raised by about what resampling a copy costs.
+_FLOORS = np.array([0.01, 0.02, 0.04, 0.08] * 2 + [0.01, 0.02, 0.02], np.float32)
+_SIZE_SCALE = 1 / 255**2 / 4  # brings squared size-function distances to the others' range
+_LEVEL_STARTS = np.cumsum([0, *(2 * t * m for t, m in SHAPES[:-1])])
+
+
+@dataclass(eq=False)
+class Comparison:
+    """An example against some records. The dearer parts are filled in for fewer and fewer.
+
+    Until then, a level's unbent distance is its rigid one, and an outline's is 0.
+    """
+
+    example: np.void
+    records: Records
+    upright: bool
+    places: Ints  # which of `records` are still compared
+    distances: Floats  # (places, PARTS)
+    angles: Floats
+    mirrored: Flags
+
+    @classmethod
+    def of(cls, example: np.void, records: Records, *, upright: bool) -> Self:
+        """Compare by ridgelets, at the best pose, and by size functions."""
+        turns = best_turns(example["coefficients"], records["coefficients"], upright=upright)
+        distances = np.zeros((len(records), len(PARTS)), np.float32)
+        distances[:, RIGID] = distances[:, UNBENT] = turns.distances
+        distances[:, SIZES] = squared_distances(example["sizes"], records["sizes"]) * _SIZE_SCALE
+        places = np.arange(len(records))
+        return cls(example, records, upright, places, distances, turns.angles, turns.mirrored)
+
+    def keep(self, chosen: Ints) -> None:
+        """Go on with some of the records, in this order."""
+        self.places, self.distances = self.places[chosen], self.distances[chosen]
+        self.angles, self.mirrored = self.angles[chosen], self.mirrored[chosen]
+
+    def trace_outlines(self) -> None:
+        """Fill in the outlines' distances."""
+        for n, profile in enumerate(self.example["profiles"]):
+            others = self.records["profiles"][self.places, n]
+            apart = outline_distances(profile.copy(), others, not self.upright)
+            self.distances[:, OUTLINES.start + n] = apart**2
+
+    def unbend(self, chosen: Ints) -> None:
+        """Align some of the records elastically, and compare their ridgelets again."""
+        patches = self.records["patch"][self.places[chosen]]
+        aligned = unbent(self.example["patch"], patches, self.angles[chosen], self.mirrored[chosen])
+        products = flattened(unit_levels(aligned)) * self.example["coefficients"]
+        apart = 1 - np.add.reduceat(products, _LEVEL_STARTS, axis=1) / COEFFICIENT_UNITS
+        self.distances[chosen, UNBENT] = apart.clip(0, self.distances[chosen, RIGID])
+
+
+def squared_distances(code: np.ndarray, codes: np.ndarray) -> Floats:
+    """From one code, or one for each run of `codes`, along the last axis."""
+    gaps = codes.astype(np.float32) - code
+    return np.einsum("...k,...k->...", gaps, gaps)
+
+
+def logarithms(distances: Floats) -> Floats:
+    """Distances (..., PARTS) on the scale that is fused, where identical images have 0."""
+    return np.log1p(distances / _FLOORS)
+
+
+class Weights(NamedTuple):
+    """Each part's classifier, and its weight by the IN rule.
+
+    A classifier is linear in the logarithm: +1 at the mean of look-alikes, `alike`, and −1 at the
+    mean of the candidates that are not, `unlike`.
+    """
+
+    alike: Floats
+    unlike: Floats
+    weights: Floats
+
+    def outputs(self, logs: Floats) -> Floats:
+        """The classifiers' outputs (..., PARTS)."""
+        return (self.alike + self.unlike - 2 * logs) / (self.unlike - self.alike)
+
+    def scores(self, distances: Floats) -> Floats:
+        """From 0 to 1: 1 for identical images, and about ½ where look-alikes end."""
+        identical = self.outputs(np.zeros(len(PARTS), np.float32)) @ self.weights
+        fused = self.outputs(logarithms(distances)) @ self.weights
+        return (1 + np.exp(-identical)) / (1 + np.exp(-fused))
+
+
+@functools.cache
+def default_weights() -> tuple[Weights, ...]:
+    """The weights for each of KINDS, as benchmarks/fit_lookalikes.py left them."""
+    stored = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+    return tuple(
+        Weights(*np.array([stored[kind][part] for part in PARTS], np.float32).T) for kind in KINDS
+    )
