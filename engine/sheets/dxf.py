@@ -5,14 +5,16 @@ A layout's viewports are left empty. They show model space again, and a symbol m
 
 import contextlib
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from ezdxf import recover, units
+from ezdxf import recover, reorder, units
 from ezdxf.document import Drawing
 from ezdxf.entities.dxfgfx import DXFGraphic
 from ezdxf.entities.insert import Insert
 from ezdxf.enums import InsertUnits
+from ezdxf.layouts.base import BaseLayout
 from ezdxf.layouts.blocklayout import BlockLayout
 from ezdxf.lldxf.tagger import binary_tags_loader
 from ezdxf.render.arrows import ARROWS
@@ -38,7 +40,7 @@ class Dxf:
         self._expansions: dict[str, tuple[int, int]] = {}
         layouts = [document.layout(name) for name in document.layout_names_in_taborder()]
         layouts.sort(key=lambda layout: not layout.is_modelspace)
-        spaces: list[tuple[str | None, Iterable[DXFGraphic]]] = [(None, each) for each in layouts]
+        spaces: list[tuple[str | None, BaseLayout]] = [(None, each) for each in layouts]
         spaces += [(block.name, block) for block in document.blocks if _is_symbol(block)]
         self._pages = [(name, drawn) for name, space in spaces if (drawn := _plotted(space))]
         if not self._pages:
@@ -86,7 +88,7 @@ def open_drawing(file: BinaryIO) -> Iterator[Dxf]:
     start = file.read(len(_BINARY))
     if start.startswith(b"AC10"):
         raise DrawingError("a DWG file named .dxf; export it from your CAD program as DXF or PDF")
-    file.seek(max(0, file.seek(0, 2) - _TAIL))
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
     if b"EOF" not in file.read():
         raise DrawingError("not a DXF, or damaged or truncated")
     file.seek(0)
@@ -96,7 +98,10 @@ def open_drawing(file: BinaryIO) -> Iterator[Dxf]:
         yield Dxf(recover.read(file)[0])
 
 
-def _plotted(entities: Iterable[DXFGraphic]) -> list[DXFGraphic]:
+def _plotted(space: BaseLayout) -> list[DXFGraphic]:
+    """What goes on paper, from back to front."""
+    order = list(space.get_redraw_order())
+    entities = reorder.ascending(space, order) if order else space
     return [entity for entity in entities if entity.dxftype() not in _NOT_PLOTTED]
 
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
-from ezdxf.math import Vec2
+from ezdxf.math import BoundingBox2d, Vec2
 from ezdxf.path import Command
 
 from ridgefind.engine.arrays import Box, Bytes, Doubles
@@ -18,15 +18,18 @@ from ridgefind.engine.sheets.pdf_frame import PDFIUM_LOCK
 from ridgefind.engine.sheets.sheet import DEFAULT_DPI, MM_PER_INCH, Label, Sheet
 
 _PIXELS_PER_MM = DEFAULT_DPI / MM_PER_INCH
-# The least size in pixels of the smaller texts, block insertions and strokes, and of the whole.
-# They are what a schematic has at 300 dpi: more keeps finer detail, and costs time by the square.
-_TEXT, _INSERTION, _STROKE, _WHOLE = 20, 60, 20, 128
+# Sizes in pixels of the smaller texts, block insertions and strokes, and of the whole. The first
+# are a schematic's at 300 dpi: more keeps finer detail, and costs time by the square. Below the
+# second, symbols would be missed.
+_WANTED = np.array([20, 60, 20, 128])
+_LEAST = np.array([0, 24, 2, 0])
 # A drawing is plotted at full size if that is within these multiples of the scale it needs.
 _FULL_SIZE = (0.4, 4.0)
-# A plot shrinks to fit this many pixels, but to no less than this share of the scale it needs.
-_BUDGET, _LEAST_SHARE = 300e6, 0.25
+_BUDGET = 300e6  # a plot shrinks to fit this many pixels
 _BLOCK_BUDGET = 4e6  # a block definition is only ever compared whole
 _MOST_STRAYS = 20  # loose strokes far from all else that may be left out of an oversized plot
+_NEARBY = 8  # shapes drawn just before or after a fill, which may be of the same symbol
+_LARGEST_PART = 250  # pixels across; a larger fill is a background, whatever its colour
 _MARGIN = 16  # pixels
 _PENS = (2.0, 8.0)  # the thinnest and thickest, in pixels
 
@@ -53,12 +56,13 @@ def _frame(
 ) -> tuple[Box, float]:
     """The rectangle to plot, and the pixels to a drawing unit."""
     extent = _union(boxes)
-    needed = _needed_scale(tracing, boxes)
+    sizes = _small_sizes(tracing, boxes)
+    needed = float((_WANTED / sizes).max()) or 1.0
     fitting = _fitting_scale(extent, _BLOCK_BUDGET if is_block else _BUDGET)
     if fitting < needed and not is_block:
         extent = _without_strays(tracing, boxes)
         fitting = _fitting_scale(extent, _BUDGET)
-        if not fitting >= _LEAST_SHARE * needed:
+        if not fitting >= (_LEAST / sizes).max():
             raise DrawingError(
                 "too large for its symbols to be seen on one sheet; "
                 "delete entities that lie far off, or plot it to PDF in parts"
@@ -70,18 +74,17 @@ def _frame(
     return extent, min(needed, fitting)
 
 
-def _needed_scale(tracing: Tracing, boxes: Doubles) -> float:
-    """The least scale at which three in four of each kind of thing are large enough to search."""
+def _small_sizes(tracing: Tracing, boxes: Doubles) -> Doubles:
+    """The lower quartile of each kind of thing's size, or infinity where there is none."""
     strokes = boxes[[not shape.is_text for shape in tracing.shapes]]
     kinds = (
-        (_TEXT, [min(_sides(_union(boxes[shapes]))) for _, shapes in tracing.texts]),
-        (_INSERTION, [max(_sides(_union(boxes[shapes]))) for shapes in tracing.insertions]),
-        (_STROKE, (strokes[:, 2:] - strokes[:, :2]).max(axis=1).tolist()),
-        (_WHOLE, [max(_sides(_union(boxes)))]),
+        [min(_sides(_union(boxes[shapes]))) for _, shapes in tracing.texts],
+        [max(_sides(_union(boxes[shapes]))) for shapes in tracing.insertions],
+        (strokes[:, 2:] - strokes[:, :2]).max(axis=1).tolist(),
+        [max(_sides(_union(boxes)))],
     )
-    sized = [(pixels, [size for size in sizes if size > 0]) for pixels, sizes in kinds]
-    scales = [pixels / float(np.quantile(sizes, 0.25)) for pixels, sizes in sized if sizes]
-    return max(scales, default=1.0)
+    positive = ([size for size in sizes if size > 0] for sizes in kinds)
+    return np.array([np.quantile(sizes, 0.25) if sizes else math.inf for sizes in positive])
 
 
 def _fitting_scale(extent: Box, budget: float) -> float:
@@ -111,15 +114,15 @@ def _sides(box: Box) -> tuple[float, float]:
 
 
 def _draw(shapes: list[Shape], corner: Vec2, scale: float, width: int, height: int) -> Bytes:
-    """Lines and text in black. A fill keeps its colour, unless lines are drawn in that too."""
-    pens = {shape.colour for shape in shapes if shape.weight is not None} - {"#ffffff"}
+    """The shapes in grey, with all lines and text in black."""
     origin = Vec2(corner.x, corner.y - height / scale)
     with PDFIUM_LOCK, contextlib.closing(pdfium.PdfDocument.new()) as document:
         page = document.new_page(width, height)
-        for shape in shapes:
+        for n, shape in enumerate(shapes):
             path = _path([(point - origin) * scale for point in shape.points], shape.commands)
             if shape.weight is None:
-                colour = "#000000" if shape.is_text or shape.colour in pens else shape.colour
+                nearby = shapes[max(0, n - _NEARBY) : n + _NEARBY]
+                colour = "#000000" if _is_inked(shape, nearby, scale) else shape.colour
                 raw.FPDFPageObj_SetFillColor(path, *bytes.fromhex(f"{colour}ff"[1:9]))
                 raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_ALTERNATE, False)
             else:
@@ -131,6 +134,14 @@ def _draw(shapes: list[Shape], corner: Vec2, scale: float, width: int, height: i
                 raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_NONE, True)
             raw.FPDFPage_InsertObject(page, path)
         return render(page, width, height)
+
+
+def _is_inked(fill: Shape, nearby: list[Shape], scale: float) -> bool:
+    """Whether a fill is a letter, or a symbol's solid part: small, in the colour of its lines."""
+    if fill.is_text:
+        return True
+    pens = {shape.colour for shape in nearby if shape.weight is not None} - {"#ffffff"}
+    return fill.colour in pens and BoundingBox2d(fill.points).size.magnitude * scale < _LARGEST_PART
 
 
 def _path(points: list[Vec2], commands: list[int]) -> raw.FPDF_PAGEOBJECT:

@@ -37,7 +37,12 @@ class Shape:
     colour: str
     weight: float | None  # the pen's width in millimetres, or None for a fill
     is_text: bool = False
-    in_block: bool = False
+    in_block: bool = False  # set once its block is drawn
+
+    def is_continued_by(self, start: Vec2, pen: BackendProperties) -> bool:
+        """Whether a line from `start` carries on this stroke."""
+        same_pen = (self.colour, self.weight) == (pen.color, pen.lineweight)
+        return same_pen and not (self.is_text or self.in_block) and self.points[-1] == start
 
 
 @dataclass
@@ -115,10 +120,10 @@ class _Recorder(Backend):
 
     def draw_line(self, start: Vec2, end: Vec2, properties: BackendProperties) -> None:
         """A line that carries on from the last joins it, so that a curve in bits is one shape."""
-        last = self.tracing.shapes[-1] if self.tracing.shapes else None
-        joins = last and last.weight == properties.lineweight and last.points[-1] == start
-        if last and joins and not last.in_block and len(self._starts) == 1:
-            last.points.append(end)
+        shapes, block_start = self.tracing.shapes, self._starts[-2] if len(self._starts) > 1 else 0
+        last = shapes[-1] if len(shapes) > block_start else None
+        if last and last.is_continued_by(start, properties):
+            last.points.append(Vec2(end))
             last.commands.append(Command.LINE_TO)
         else:
             self._add([start, end], [Command.LINE_TO], properties)
@@ -153,7 +158,8 @@ class _Recorder(Backend):
     ) -> None:
         if commands:
             weight = None if filled else properties.lineweight
-            self.tracing.shapes.append(Shape(points, list(commands), properties.color, weight))
+            flat = Vec2.list(points)  # dashes come with a third coordinate
+            self.tracing.shapes.append(Shape(flat, list(commands), properties.color, weight))
 
     def _ignore(self, *arguments: Any) -> None:
         """There are no images, and the paper is always white."""

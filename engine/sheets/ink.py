@@ -6,11 +6,10 @@ line of any colour. What is left of the mid-tones, where it is flat, is shade.
 """
 
 import cv2
-import numba
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Ink, Ints
-from ridgefind.engine.kernels import inlined
+from ridgefind.engine.kernels import borrowing, inlined
 from ridgefind.engine.sheets.paper import BLOCK, Paper, survey
 from ridgefind.engine.sheets.pen_fills import ink_pen_fills
 
@@ -42,7 +41,7 @@ def find_ink(grey: Bytes) -> tuple[Ink, Ink | None]:
     return ink, shade if shaded and cv2.hasNonZero(shade) else None
 
 
-@numba.njit(cache=True, nogil=True, _nrt=False)  # type: ignore[untyped-decorator]
+@borrowing
 def _mark(grey: Bytes, block: int, paper: Paper, ink: Ink, shade: Ink, seeds: Ints) -> bool:
     """Fill in `ink` and `shade`, and give each block a pixel of a fill, if it has one.
 
@@ -92,7 +91,7 @@ def _is_on_line(
     if depth < contrast:
         return False
     if tone == bottom:
-        _extend(grey, y, x, depth / 8, ink)
+        _join(grey, y, x, depth, ink)
     return tone < bottom + _EDGE * depth
 
 
@@ -142,8 +141,19 @@ def _ledge(grey: Bytes, y: int, x: int, dy: int, dx: int, tolerance: float) -> i
 
 
 @inlined
-def _extend(grey: Bytes, y: int, x: int, tolerance: float, ink: Ink) -> None:
+def _join(grey: Bytes, y: int, x: int, depth: int, ink: Ink) -> None:
     """Carry a pale line on to darker ink, whose slope would otherwise take its last pixels."""
+    floor = _at(grey, y, x)
+    for v in range(max(y - 1, 0), min(y + 2, grey.shape[0])):
+        for u in range(max(x - 1, 0), min(x + 2, grey.shape[1])):
+            if (v == y and u == x) or depth / 8 < _at(grey, v, u) - floor < depth / 3:
+                ink[v, u] = 1
+                _extend(grey, v, u, depth / 8, ink)
+
+
+@inlined
+def _extend(grey: Bytes, y: int, x: int, tolerance: float, ink: Ink) -> None:
+    """Mark the pixels of the same tone, as far as a ledge reaches."""
     for dy, dx in _DIRECTIONS:
         for step in range(1, _WIDEST_LEDGE + 1):
             v, u = y + step * dy, x + step * dx

@@ -28,6 +28,7 @@ _LEAST_REACH = 4
 # Pits are grain when this share of the pixels near ink are pits, and shallower than this.
 _GRAINY = 0.005
 _DEEPEST_GRAIN = 64
+_COARSE = 0.03  # with this share, even pits as deep as the ink are grain: the sheet may be blank
 # A line must be this many times as deep as nearly all pits. Higher loses faint lines in scans.
 _ABOVE_GRAIN = 1.5
 # A block's lightest pixel overstates the paper by this share of that depth.
@@ -82,7 +83,7 @@ def _is_negative(grey: Bytes, darkest: Bytes, lightest: Bytes) -> bool:
         if strokes < 0.35 or min(strokes, area) > 0.7:
             return strokes > 0.5
     border = _share(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]) <= split)
-    return border + area > 1.3
+    return border + area > 1.3 and low < 128
 
 
 def _share(flags: Flags) -> float:
@@ -105,9 +106,12 @@ def _grain(grey: Bytes, spans: Bytes) -> int:
     widest = int(spans.max())
     blocks = _sample(spans > widest // 2)  # ringing lies beside the strongest edges
     depths, pixels = _pit_depths(grey, blocks)
-    totals = depths[: max(1, min(_DEEPEST_GRAIN, widest // 2))].cumsum()
-    if totals[-1] <= _GRAINY * pixels:
+    totals = depths[:_DEEPEST_GRAIN].cumsum()
+    shallow = totals[: 1 + widest // 2]  # the deeper pits may lie along pale hairlines
+    if shallow[-1] <= _GRAINY * pixels:
         return 0
+    if shallow[-1] <= _COARSE * pixels:
+        totals = shallow
     return int(totals.searchsorted(0.97 * totals[-1]))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -18,9 +19,11 @@ from ridgefind.engine.sheets.pdf_text import read_labels
 from ridgefind.engine.sheets.resolution import believed, reduction
 from ridgefind.engine.sheets.sheet import DEFAULT_DPI, POINTS_PER_INCH, Sheet
 
-__all__ = ["PDFIUM_LOCK", "PageFrame", "open_drawing"]
+__all__ = ["PDFIUM_LOCK", "PageFrame", "open_drawing", "render"]
 
 _ENCRYPTED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+_DAMAGED = "not a PDF, or damaged or truncated"
+_TAIL = 1024  # bytes in which the closing %%EOF stands
 _WHOLE = 1e-3  # of a pixel: the rounding error in a page's size
 
 
@@ -54,12 +57,22 @@ def open_drawing(file: BinaryIO) -> Iterator[Pdf]:
     except pdfium.PdfiumError as error:
         if error.err_code in _ENCRYPTED:
             raise DrawingError("encrypted; save a copy without its password") from error
-        raise DrawingError("not a PDF, or damaged or truncated") from error
+        raise DrawingError(_DAMAGED) from error
     try:
+        if _is_truncated(document, file):
+            raise DrawingError(_DAMAGED)
         yield Pdf(document)
     finally:
         with PDFIUM_LOCK:
             document.close()
+
+
+def _is_truncated(document: pdfium.PdfDocument, file: BinaryIO) -> bool:
+    """PDFium mends a cut file as best it can, and would show what is lost as blank paper."""
+    with PDFIUM_LOCK:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+        ends = b"%%EOF" in file.read()
+        return not (ends or raw.FPDF_DocumentHasValidCrossReferenceTable(document))
 
 
 def render(page: pdfium.PdfPage, width: float, height: float) -> Bytes:

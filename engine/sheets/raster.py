@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
@@ -24,6 +25,7 @@ from ridgefind.engine.sheets.sheet import Sheet
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # damage is raised instead
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")  # some of the others run programs
 _BAND_PIXELS = 1 << 23  # a large picture is converted this many pixels at a time
@@ -37,7 +39,7 @@ class Raster:
 
     def __init__(self, image: Image.Image) -> None:
         self._image = image
-        self._frames = _tiff_pages(image) if image.format == "TIFF" else [0]
+        self._frames = _tiff_pages(image) if isinstance(image, TiffImageFile) else [0]
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -98,20 +100,22 @@ def from_array(array: NDArray[Any]) -> Sheet:
     height, width = array.shape[:2]
     check_pixels(width, height)
     if array.dtype == bool:
-        ink = array.reshape(height, width, channels).any(axis=2)
-        return Sheet(np.array(ink, np.uint8, order="C"), (width, height))
+        marked = array.reshape(height, width, channels).any(axis=2)
+        return Sheet(np.array(marked, np.uint8, order="C"), (width, height))
     pixels = _eight_bit(array).reshape((height, width) if channels == 1 else array.shape)
     ink, shade = find_ink(_resampled(Image.fromarray(pixels), width, height))
     return Sheet(ink, (width, height), shade=shade)
 
 
-def _tiff_pages(image: Image.Image) -> list[int]:
+def _tiff_pages(image: TiffImageFile) -> list[int]:
     """The frames that are pages, up to one more than the limit."""
     frames = []
     with contextlib.suppress(EOFError):
         for frame in itertools.count():
             image.seek(frame)
-            if not image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+            if image.tag_v2.next == image.tag_v2.offset:  # Pillow could not read on to the link
+                raise DrawingError("damaged or truncated (its list of pages breaks off)")
+            if not image.tag_v2.get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
                 frames.append(frame)
             if len(frames) > MAX_PAGES:
                 break

@@ -19,7 +19,10 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """One page of a drawing, upright as a viewer shows it, in square pixels."""
+    """One page of a drawing, upright as a viewer shows it, in square pixels.
+
+    `size` and `ink.shape` may differ by another factor on each axis, as they do for a fax.
+    """
 
     ink: Ink
     size: tuple[float, float]  # width and height in the sheet's own unit: pixels, points...

@@ -40,6 +40,7 @@ class Svg:
         self._size, self._zoom = _measure(root)
         root.set("width", repr(self._size[0]))
         root.set("height", repr(self._size[1]))
+        root.set("overflow", "visible")  # a clip would cost a layer as large as the sheet
         _cut_links(root)
 
     def __len__(self) -> int:

@@ -1,0 +1,116 @@
+"""An SVG reads as a browser shows it, and reaches nothing outside itself."""
+
+import base64
+
+import numpy as np
+import pytest
+from pictures import assert_same_ink, encoded, ink_box, only_sheet
+
+from ridgefind.engine.errors import DrawingError
+from ridgefind.engine.sheets import svg as svg_reader
+
+SYMBOL = '<g fill="none" stroke="{}" stroke-width=".5"><circle cx="30" cy="20" r="10"/></g>'
+METRIC = 'width="101.6mm" height="50.8mm" viewBox="0 0 100 50"'
+BLACK_PNG = encoded(np.zeros((8, 8), np.uint8), "PNG")
+
+
+def svg(body, size=METRIC):
+    spaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
+    return f"<svg {spaces} {size}>{body}</svg>"
+
+
+def embedded(kind, data):
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def sheet(text, encoding="utf-8"):
+        (tmp_path / "drawing.svg").write_text(text, encoding)
+        return only_sheet(tmp_path / "drawing.svg")
+
+    return sheet
+
+
+@pytest.mark.parametrize(
+    "size",
+    [METRIC, *(f'{side} viewBox="0 0 100 50"' for side in ('width="4in"', 'height="144pt"'))],
+)
+@pytest.mark.parametrize("colour", ["black", "yellow", "white"])
+def test_a_physical_size_is_drawn_at_300_dpi(read, size, colour):
+    sheet = read(svg(SYMBOL.format(colour), size))
+    assert sheet.ink.shape == (600, 1200)
+    assert sheet.size == pytest.approx((384, 192))
+    assert ink_box(sheet) / 3.84 == pytest.approx((19.75, 9.75, 40.25, 30.25), abs=0.1)
+    assert not sheet.ink[240, 360]
+
+
+def test_a_view_box_alone_gives_the_size(read):
+    sheet = read(svg(SYMBOL.format("black"), 'width="100%" viewBox="10 0 100 50"'))
+    assert sheet.size == (100, 50)
+    assert ink_box(sheet) == pytest.approx((9.75, 9.75, 30.25, 30.25), abs=0.4)
+
+
+def test_utf16_and_a_missing_namespace_read_alike(read):
+    clean = read(svg(SYMBOL.format("black"))).ink
+    assert np.array_equal(read(svg(SYMBOL.format("black")), "utf-16").ink, clean)
+    assert np.array_equal(read(f"<svg {METRIC}>{SYMBOL.format('black')}</svg>").ink, clean)
+
+
+def test_bands_leave_no_seam(read, monkeypatch):
+    whole = read(svg(SYMBOL.format("black"))).ink
+    monkeypatch.setattr(svg_reader, "_BAND_PIXELS", 1200 * 170)
+    assert_same_ink(read(svg(SYMBOL.format("black"))).ink, whole)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<text x="20" y="30" font-size="5" font-family="No Such Font">TP12 A</text>',
+        '<text x="50" y="30" style="font-size:5px;text-anchor:middle">TP12 <tspan>A</tspan></text>',
+        '<g font-size="2.5" transform="rotate(-90 20 40) scale(2)">'
+        '<text><tspan x="10" y="20">TP12 A</tspan></text></g>',
+        '<style>.tag{font: 5px sans-serif}</style><defs><text id="t" class="tag">TP12 A</text>'
+        '</defs><use xlink:href="#t" x="40" y="20"/>',
+    ],
+)
+def test_a_label_lies_on_its_letters(read, body):
+    sheet = read(svg(body))
+    [label] = sheet.labels
+    assert label.text == "TP12 A"
+    assert label.box == pytest.approx(ink_box(sheet), abs=9)
+
+
+def test_embedded_images_are_drawn_and_linked_ones_are_not(read, tmp_path):
+    other = tmp_path / "other.png"
+    other.write_bytes(BLACK_PNG)
+    image = '<image {}="{}" x="60" y="10" width="20" height="20"/>'
+    inner = embedded("svg+xml", svg(image.format("href", other)).encode())
+    clean = read(svg(SYMBOL.format("black"))).ink
+    for name in ("href", "xlink:href"):
+        for target in (other, other.name, other.as_uri(), inner):
+            sheet = read(svg(SYMBOL.format("black") + image.format(name, target)))
+            assert np.array_equal(sheet.ink, clean)
+    assert read(svg(image.format("href", embedded("png", BLACK_PNG)))).ink[240, 840]
+
+
+def test_an_external_entity_is_not_read(read, tmp_path):
+    (tmp_path / "other.txt").write_text("words")
+    doctype = f'<!DOCTYPE svg [<!ENTITY other SYSTEM "{tmp_path / "other.txt"}">]>'
+    with pytest.raises(DrawingError, match="entity"):
+        read(doctype + svg("<text>&other;</text>"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (svg("", 'width="90000mm" height="90000mm"'), "too large"),
+        (svg("", ""), "no size"),
+        (svg("<g>" * 5000 + "</g>" * 5000), "nested too deeply"),
+        ("<html/>", "not an SVG"),
+    ],
+    ids=["oversized", "sizeless", "nested", "html"],
+)
+def test_a_bad_svg_names_its_cause(read, text, cause):
+    with pytest.raises(DrawingError, match=cause):
+        read(text)
