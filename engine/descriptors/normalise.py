@@ -14,6 +14,7 @@ Centre = Literal["hull", "circle"]
 _MARGIN = 1.05  # the disc's radius over the symbol's: room for blur, at a cost in resolution
 _STRAY_SPECKS = 0.02  # specks expected to survive: fewer costs more pieces of a broken line
 _SPECK_GROWTH = 6.0  # roughly, the ways in which a speck can be one pixel larger
+_RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)  # a pixel's neighbours
 _LARGEST_SPECK = 40  # pixels; a larger part is the symbol's, however noisy the image
 
 
@@ -32,18 +33,19 @@ def despeckle(ink: Ink) -> Ink:
     image as it is.
     """
     ink = checked_ink(ink)
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(ink, connectivity=8)
-    areas = stats[:, cv2.CC_STAT_AREA]
-    lone = int((areas[1:] == 1).sum())
+    neighbours = cv2.dilate(ink, _RING)
+    lone = np.count_nonzero(ink > neighbours)
     if not lone:
         return ink
-    rate = lone / max(int(areas[0]), 1)
+    inked = np.flatnonzero(ink.view(bool))
+    rate = lone / max(ink.size - len(inked), 1)
     rate /= max(1 - 10 * rate, 0.5)  # in dense noise, many flipped pixels are not alone
     rarity = min(_SPECK_GROWTH * rate, 0.9)  # of a speck, against one a pixel smaller
     largest = min(1 + math.log(_STRAY_SPECKS / lone) / math.log(rarity), _LARGEST_SPECK)
-    kept = areas > largest
-    kept[0] = False
-    return kept.view(np.uint8)[np.asarray(parts, np.int32)] if kept.any() else ink
+    parts = np.asarray(cv2.connectedComponents(ink, connectivity=8)[1], np.int32).ravel()[inked]
+    clean = np.zeros_like(ink)
+    clean.ravel()[inked] = np.bincount(parts)[parts] > largest
+    return clean if clean.any() else ink
 
 
 def enclosing_disc(ink: Ink, centre: Centre = "hull") -> tuple[float, float, float]:

@@ -1,6 +1,7 @@
 """The described examples of each class, and the distances that classifiers learn from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +16,7 @@ _FEWEST_OWN = 16  # worn copies bring a class up to this many samples: steadier,
 
 _MOST_OWN = 200  # a class's classifiers learn from at most this many of its samples,
 _MOST_OTHERS = 200  # and this many of other classes, as in the thesis
+_POOL = 800  # about as many are kept to draw those from: more varies them, and takes memory
 _BATCH = 256  # symbols described at once, to bound the memory
 
 
@@ -55,31 +57,28 @@ class Gallery:
         """
         known = len(self.classes)
         pool = {name: list(rows) for name, rows in self.examples.items()}
-        sources = []
-        for inks in classes.values():
+        share = math.ceil(_POOL / len(classes))
+        nears = []
+        for label, inks in classes.items():
             origins = np.arange(max(len(inks), _FEWEST_OWN)) % len(inks)
             worn = [worn_copy(inks[n], rng, self.poses != "upright") for n in origins[len(inks) :]]
-            for name, examples in self.examples.items():
-                pool[name].append(_describe(name, [*inks, *worn]))
-                examples.append(pool[name][-1][: len(inks)].copy())
-            sources.append(origins)
-        self.classes += classes
-        return list(self._lessons(pool, known, sources, rng))
-
-    def _lessons(
-        self, pool: dict[str, list[Floats]], known: int, sources: list[Ints], rng: Generator
-    ) -> Iterator[Lesson]:
-        sizes = [len(rows) for rows in next(iter(pool.values()))]
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        samples = {name: np.concatenate(pool.pop(name)) for name in self.examples}
-        for number, origins in enumerate(sources, known):
+            described = {name: _describe(name, [*inks, *worn]) for name in self.examples}
+            self.classes.append(label)
             picks = rng.permutation(len(origins))[:_MOST_OWN]
-            own = np.flatnonzero(owners == number)[picks]
-            others = rng.permutation(np.flatnonzero(owners != number))[:_MOST_OTHERS]
-            near = self._to(number, {n: rows[own] for n, rows in samples.items()}, origins[picks])
-            others_rows = {n: rows[others] for n, rows in samples.items()}
-            far = self._to(number, others_rows) if len(others) else near[:0]
-            yield np.vstack([near, far]), np.arange(len(own) + len(others)) < len(own)
+            for name, rows in described.items():
+                self.examples[name].append(rows[: len(inks)].copy())
+                pool[name].append(rows[picks[:share]])
+            own = {name: rows[picks] for name, rows in described.items()}
+            nears.append(self._to(len(self.classes) - 1, own, origins[picks]))
+        owners = np.repeat(range(len(self.classes)), [*map(len, next(iter(pool.values())))])
+        samples = {name: np.concatenate(rows) for name, rows in pool.items()}
+        lessons = []
+        for number, near in enumerate(nears, known):
+            picks = rng.permutation(np.flatnonzero(owners != number))[:_MOST_OTHERS]
+            others = {name: rows[picks] for name, rows in samples.items()}
+            both = np.vstack([near, self._to(number, others)]) if len(picks) else near
+            lessons.append((both, np.arange(len(both)) < len(near)))
+        return lessons
 
     def _to(self, number: int, rows: dict[str, Floats], held: Ints | None = None) -> Doubles:
         """Distances (rows, parts) to one class."""
