@@ -1,6 +1,9 @@
 """What the index holds of a region: local ridgelet norms, a size function and a few phases."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
@@ -46,6 +49,15 @@ def region_rows(figure: Figure) -> Rows:
             )
         )
     return Rows(records, tuple(np.vstack(codes) for codes in zip(*batches, strict=True)))
+
+
+def placements(records: NDArray[Any]) -> Floats:
+    """Records as rows of (x, y, radius, direction, phases of unit length)."""
+    rows = np.empty((len(records), 4 + 2 * PHASES), np.float32)
+    for column, name in enumerate(("x", "y", "radius", "direction")):
+        rows[:, column] = records[name]
+    np.multiply(records["phases"], np.float32(1 / 127), out=rows[:, 4:])
+    return rows
 
 
 def _unit(vectors: Floats) -> Floats:

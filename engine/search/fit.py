@@ -3,9 +3,10 @@
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats
-from ridgefind.engine.bitmap import Bitmap, paint
-from ridgefind.engine.kernels import inlined, kernel
-from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes
+from ridgefind.engine.bitmap import paint
+from ridgefind.engine.kernels import borrowing, inlined, kernel
+from ridgefind.engine.layers import Layers
+from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes, scale_of
 from ridgefind.engine.search.template import GAP, INNER, NX, NY, PART, WEIGHT, Template
 
 LINEWORK, LETTERING, SHADE = 1, 2, 4  # the bits of a window's pixels
@@ -18,19 +19,19 @@ _REACHES = (0.13, 0.08, 0.05, 0.04)  # of the symbol's size: how far each round 
 _STIFFNESS = 0.004  # against stretching one axis more than the other
 _SLACK_PIXELS, _SLACK = 0.7, 0.014  # an edge this far off, plus this share of the size, is in place
 _CELLS = 8  # the worst difference is that in a square of 2 × 2 of these to the symbol's size
+GRID = _CELLS + 4
 
 
 @kernel
-def window_round(
-    pose: Doubles, reach: float, linework: Bitmap, lettering: Bitmap, shade: Bitmap
-) -> tuple[Bytes, int, int]:
-    """The sheet within `reach` of a pose, and the pixel at which that starts."""
+def window_round(pose: Doubles, reach: float, layers: Layers) -> tuple[Bytes, int, int]:
+    """The sheet within `reach` of a pose, and where that starts. The pose is moved into it."""
     column, row = int((pose[X] - reach) // 8), int((pose[Y] - reach) // 8)
     side = 8 * (int(reach / 4) + 2)
     window = np.zeros((side, side), np.uint8)
-    paint(linework, column, row, LINEWORK, window)
-    paint(lettering, column, row, LETTERING, window)
-    paint(shade, column, row, SHADE, window)
+    paint(layers.linework, column, row, LINEWORK, window)
+    paint(layers.lettering, column, row, LETTERING, window)
+    paint(layers.shade, column, row, SHADE, window)
+    pose[X], pose[Y] = pose[X] - 8 * column, pose[Y] - 8 * row
     return window, 8 * column, 8 * row
 
 
@@ -75,17 +76,20 @@ def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floa
     return x, pose[Y] + c * edge[0] + d * edge[1] + pose[PEN] * ny, nx, ny
 
 
-@kernel
-def refine(pose: Doubles, edges: Floats, size: float, pen: float, window: Bytes) -> bool:
+@borrowing
+def refine(pose: Doubles, template: Template, window: Bytes, scratch: Doubles) -> bool:
     """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless.
 
     The unknowns are the shift, turn, two scales and the pen, each in the template's frame.
     """
-    system, row, start = np.empty((6, 7)), np.empty(7), pose[DOWN]
+    edges, size, pen = template.fitted, template.size, template.pen
+    system, row, start = scratch[:6], scratch[6], pose[DOWN]
     for turn, share in enumerate(_REACHES):
-        scale, matrix = np.sqrt(pose[ACROSS] * pose[DOWN]), axes(pose)
+        scale, matrix = scale_of(pose), axes(pose)
         reach = 1.5 + share * size * scale
-        system[:] = 0
+        for i in range(6):
+            for j in range(7):
+                system[i, j] = 0
         total = found = 0.0
         for n in range(len(edges)):
             edge = edges[n]
@@ -137,15 +141,13 @@ def _solve(system: Doubles) -> None:
                 system[i, j] -= factor * system[pivot, j]
 
 
-@kernel
-def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Doubles) -> None:
+@borrowing
+def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Doubles, cells: Doubles) -> None:
     """Fill in how much of the template's outline is absent: in all, at its worst, and of details."""
     edges, size, matrix = template.edges, template.size, axes(pose)
-    scale = np.sqrt(pose[ACROSS] * pose[DOWN])
+    scale = scale_of(pose)
     slack = _SLACK_PIXELS + _SLACK * size * scale
-    cells = np.zeros((_CELLS + 4, _CELLS + 4))
-    parts = np.zeros((int(edges[:, PART].max()) + 1, 2))
-    rough = smooth = 0.0
+    rough = smooth = missing = total = details = 0.0
     for n in range(len(edges)):
         edge = edges[n]
         x, y, nx, ny = _placed(pose, matrix, edge)
@@ -161,8 +163,10 @@ def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Do
         if np.isfinite(offset) and not part:
             rough += edge[WEIGHT] * min(abs(offset) / slack, 1.5) ** 2
             smooth += edge[WEIGHT]
-        parts[part, 0] += edge[WEIGHT] * cost
-        parts[part, 1] += edge[WEIGHT]
+        if part:
+            details += edge[WEIGHT] * cost
+        else:
+            missing, total = missing + edge[WEIGHT] * cost, total + edge[WEIGHT]
         column, row = int(edge[0] / size * _CELLS + _CELLS / 2 + 2), int(edge[1] / size * _CELLS + _CELLS / 2 + 2)
         if not part and 0 <= min(column, row) and max(column, row) < len(cells):
             cells[row, column] += edge[WEIGHT] * cost
@@ -172,11 +176,9 @@ def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Do
             pair = cells[row, column] + cells[row, column + 1]
             worst = max(worst, pair + cells[row + 1, column] + cells[row + 1, column + 1])
     stroke = template.spacing / (2 * size)  # an edge point's worth of stroke, in symbol sizes
-    measures[MISSING] = parts[0, 0] / parts[0, 1]
+    measures[MISSING] = missing / total
     measures[MISSING_WORST] = worst * stroke
     measures[ROUGH] = rough / max(smooth, 1e-9)
-    measures[DETAILS] = 0
-    for part in range(1, len(parts)):
-        measures[DETAILS] += parts[part, 0] * stroke
+    measures[DETAILS] = details * stroke
     measures[STRETCH] = abs(np.log(pose[ACROSS] / pose[DOWN]))
     measures[PEN_CHANGE] = np.log(max(1 + 2 * pose[PEN] / (template.pen * scale), 0.05))

@@ -5,27 +5,28 @@ if `mirror` is −1, scales it, turns it counter-clockwise and puts its centre a
 how far the sheet's edges lie outside the template's. Lengths are in the sheet's pixels.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Doubles, Floats, Ints
-from ridgefind.engine.bitmap import Bitmap, any_set
-from ridgefind.engine.kernels import inlined, kernel, put
+from ridgefind.engine.arrays import Doubles, Floats
+from ridgefind.engine.bitmap import any_set
+from ridgefind.engine.kernels import borrowing
+from ridgefind.engine.layers import Layers
 from ridgefind.engine.regions.vectors import PHASES
+from ridgefind.engine.search.template import Template
 
 X, Y, ANGLE, ACROSS, DOWN, PEN, MIRROR = range(7)
 COLUMNS = 7
+TURNS = 48  # angles at which phases are compared
 
-_TURNS = 48  # angles at which phases are compared
-_PHASE_FLOOR = 0.25  # the least correlation of phases for a pose to be tried
-_PEAK_SHARE = 0.55  # and its least share of the best correlation
-_SLACK = 0.05  # of the symbol's size: how far a spot may be from ink, next to the region...
-_SLACK_GROWTH = 0.07  # ...and how that grows with the distance from it
+_PHASE_FLOOR = 0.3  # the least correlation of phases for a pair's pose to be tried
+_PEAK_SHARE = 0.55  # a loop's pose must have this share of its best correlation
+_SLACK = 0.04  # of the symbol's size: how far a spot may be from ink, next to the region...
+_SLACK_GROWTH = 0.055  # ...and how that grows with the distance from it
 _MISSES = 0.13  # the share of spots that may find no ink
 
-_PHASE = np.outer(np.arange(1, PHASES + 1), np.arange(_TURNS) * 2 * np.pi / _TURNS)
+_PHASE = np.outer(np.arange(1, PHASES + 1), np.arange(TURNS) * 2 * np.pi / TURNS)
 _COS, _SIN = np.cos(_PHASE).astype(np.float32), np.sin(_PHASE).astype(np.float32)
 
 
@@ -37,9 +38,10 @@ class Limits(NamedTuple):
     mirrors: Doubles  # of 1 and −1
     angles: Doubles  # (2, n): those allowed unmirrored and mirrored; any if n is 0
     tolerance: float
+    lenient: bool  # whether to keep even a pose that plainly does not fit
 
 
-@inlined
+@borrowing
 def axes(pose: Doubles) -> tuple[float, float, float, float]:
     """(a, b, c, d) such that the template's (u, v) lies at (x + au + bv, y + cu + dv)."""
     cos, sin = np.cos(pose[ANGLE]), np.sin(pose[ANGLE])
@@ -47,131 +49,93 @@ def axes(pose: Doubles) -> tuple[float, float, float, float]:
     return cos * across, sin * down, -sin * across, cos * down
 
 
-@inlined
-def allows(limits: Limits, scale: float, angle: float, mirror: float, slack: float) -> bool:
+@borrowing
+def scale_of(pose: Doubles) -> float:
+    """The mean of a pose's two scales."""
+    return np.sqrt(pose[ACROSS] * pose[DOWN])
+
+
+@borrowing
+def turn_between(one: float, other: float) -> float:
+    """The size of the smaller turn from one angle to the other."""
+    turn = (one - other) / (2 * np.pi)
+    return abs(turn - np.rint(turn)) * 2 * np.pi
+
+
+@borrowing
+def allows(limits: Limits, pose: Doubles, slack: float) -> bool:
     """Whether a pose is within the limits, give or take `slack` in radians and in scale."""
-    if not limits.least_scale / (1 + slack) <= scale <= limits.greatest_scale * (1 + slack):
+    if not limits.least_scale / (1 + slack) <= scale_of(pose) <= limits.greatest_scale * (1 + slack):
         return False
-    for allowed in limits.angles[int(mirror < 0)]:
-        if abs((angle - allowed + np.pi) % (2 * np.pi) - np.pi) <= limits.tolerance + slack:
+    for n in range(limits.angles.shape[1]):
+        if turn_between(pose[ANGLE], limits.angles[int(pose[MIRROR] < 0), n]) <= limits.tolerance + slack:
             return True
     return limits.angles.shape[1] == 0
 
 
-@kernel
-def propose(
-    discs: Floats,
-    phases: NDArray[Any],
-    probes: Ints,
-    places: Doubles,
-    place_starts: Ints,
-    spots: Floats,
-    blanks: Floats,
-    size: float,
-    limits: Limits,
-    linework: Bitmap,
-    lettering: Bitmap,
-    shade: Bitmap,
-) -> tuple[Doubles, Ints, Doubles]:
-    """The poses that pass the first look, with the match that gave each and how poor it looked.
+@borrowing
+def propose_angles(region: Floats, place: Floats, mirror: float, angles: Floats, curve: Floats) -> int:
+    """Fill `angles` with the turns that bring a place's phases into line with a region's.
 
-    Match n pairs the sheet's region `discs[n]` with the probe `probes[n]`, which stands for one or
-    more `places` in the template: rows of (x, y, radius, direction, phases).
+    Both are rows of (x, y, radius, direction, phases). Returns how many; `curve` is scratch.
     """
-    capacity = 64 + len(discs)
-    passed, count = np.empty((capacity, COLUMNS + 2)), 0
-    angles, curve = np.empty(_TURNS), np.empty(_TURNS, np.float32)
-    pose = np.zeros(COLUMNS)
-    for n in range(len(discs)):
-        for row in range(place_starts[probes[n]], place_starts[probes[n] + 1]):
-            place = places[row]
-            scale = discs[n, 2] / place[2]
-            pose[ACROSS] = pose[DOWN] = scale
-            for mirror in limits.mirrors:
-                pose[MIRROR] = mirror
-                for k in range(_angles(discs[n, 3], phases[n], place, mirror, angles, curve)):
-                    if not allows(limits, scale, angles[k], mirror, 0.25):
-                        continue
-                    pose[ANGLE] = angles[k]
-                    a, b, c, d = axes(pose)
-                    pose[X] = discs[n, 0] - a * place[0] - b * place[1]
-                    pose[Y] = discs[n, 1] - c * place[0] - d * place[1]
-                    poor = _look(pose, place, spots, blanks, size, linework, lettering, shade)
-                    if poor < 1:
-                        if count == len(passed):
-                            passed = np.concatenate((passed, passed))
-                        put(passed, count, (pose[X], pose[Y], angles[k], scale, scale, 0.0, mirror, 1.0 * n, poor))
-                        count += 1
-    return passed[:count, :COLUMNS].copy(), passed[:count, COLUMNS].astype(np.int64), passed[:count, -1].copy()
-
-
-@inlined
-def _angles(
-    direction: float, phases: NDArray[Any], place: Doubles, mirror: float, angles: Doubles, curve: Floats
-) -> int:
-    """Fill `angles` with the turns that bring a place's phases into line with a region's."""
-    for k in range(_TURNS):
+    for k in range(TURNS):
         curve[k] = 0
     for m in range(PHASES):
-        p, q = phases[2 * m] / 127, phases[2 * m + 1] / 127
-        u, v = place[4 + 2 * m] / 127, mirror * place[5 + 2 * m] / 127
-        real, imaginary = np.float32(p * u + q * v), np.float32(q * u - p * v)
-        for k in range(_TURNS):
+        p, q = region[4 + 2 * m], region[5 + 2 * m]
+        u, v = place[4 + 2 * m], np.float32(mirror) * place[5 + 2 * m]
+        real, imaginary = p * u + q * v, q * u - p * v
+        for k in range(TURNS):
             curve[k] += real * _COS[m, k] - imaginary * _SIN[m, k]
     count = 0
-    if np.isfinite(direction):  # a pair of corners gives the angle itself, up to half a turn
+    if np.isfinite(region[3]):  # a pair of corners gives the angle itself, up to half a turn
         for half in range(2):
-            angle = (direction - mirror * place[3] + np.pi * half) % (2 * np.pi)
-            if curve[int(angle * _TURNS / (2 * np.pi) + 0.5) % _TURNS] > _PHASE_FLOOR:
+            angle = (region[3] - mirror * place[3] + 0.1) % np.pi - 0.1 + np.pi * half
+            if curve[int(angle * TURNS / (2 * np.pi) + TURNS + 0.5) % TURNS] > _PHASE_FLOOR:
                 angles[count] = angle
                 count += 1
         return count
     best = np.float32(0)
-    for k in range(_TURNS):
+    for k in range(TURNS):
         best = max(best, curve[k])
-    for k in range(_TURNS):
-        before, here, after = curve[k - 1], curve[k], curve[(k + 1) % _TURNS]
+    for k in range(TURNS):
+        before, here, after = curve[k - 1], curve[k], curve[(k + 1) % TURNS]
         if here > before and here >= after and here >= _PEAK_SHARE * best:
-            angles[count] = (k + 0.5 * (before - after) / (before - 2 * here + after)) * 2 * np.pi / _TURNS
+            angles[count] = (k + 0.5 * (before - after) / (before - 2 * here + after)) * 2 * np.pi / TURNS
             count += 1
     return count
 
 
-@inlined
-def _look(
-    pose: Doubles,
-    place: Doubles,
-    spots: Floats,
-    blanks: Floats,
-    size: float,
-    linework: Bitmap,
-    lettering: Bitmap,
-    shade: Bitmap,
-) -> float:
-    """How badly a few points of ink and of paper disagree with the sheet; 1 is too badly."""
+@borrowing
+def place_pose(region: Floats, place: Floats, angle: float, mirror: float, pose: Doubles) -> None:
+    """Fill in the pose that lays a place's disc on a region's."""
+    pose[ACROSS] = pose[DOWN] = region[2] / place[2]
+    pose[ANGLE], pose[PEN], pose[MIRROR] = angle, 0, mirror
     a, b, c, d = axes(pose)
-    misses, allowed = 0.0, _MISSES * len(spots) + 0.01
+    pose[X] = region[0] - a * place[0] - b * place[1]
+    pose[Y] = region[1] - c * place[0] - d * place[1]
+
+
+@borrowing
+def looks_right(pose: Doubles, place: Floats, template: Template, layers: Layers) -> bool:
+    """Whether a few points of ink and of paper mostly agree with the sheet."""
+    a, b, c, d = axes(pose)
+    spots, blanks = template.spots, template.blanks
+    allowed = _MISSES * len(spots) + 0.01
     for n in range(len(spots)):
         u, v = spots[n, 0], spots[n, 1]
         x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
         away = np.sqrt((u - place[0]) ** 2 + (v - place[1]) ** 2)
-        r = int(0.9 + pose[DOWN] * (_SLACK * size + _SLACK_GROWTH * away) * 0.8)
-        if not any_set(linework, x - r, y - r, x + r, y + r):
-            if any_set(lettering, x - r, y - r, x + r, y + r):
-                misses += 0.1
-            elif not any_set(shade, x, y, x, y):
-                misses += 1
-                if misses > allowed:
-                    return 1.0
+        r = int(0.9 + pose[DOWN] * (_SLACK * template.size + _SLACK_GROWTH * away))
+        if not any_set(layers.linework, x - r, y - r, x + r, y + r):
+            if any_set(layers.lettering, x - r, y - r, x + r, y + r):
+                allowed -= template.letter_miss
+            elif not any_set(layers.shade, x, y, x, y):
+                allowed -= 1
+            if allowed < 0:
+                return False
     for n in range(len(blanks)):
         u, v = blanks[n, 0], blanks[n, 1]
         x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
-        misses += 0.5 * any_set(linework, x, y, x, y)
-    if misses > allowed:
-        return 1.0
-    loose = 0
-    for n in range(len(spots)):
-        u, v = spots[n, 0], spots[n, 1]
-        x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
-        loose += not any_set(linework, x, y, x, y)
-    return 0.5 * misses / allowed + 0.49 * loose / len(spots)
+        allowed -= 0.5 * any_set(layers.linework, x, y, x, y)
+    return allowed >= 0

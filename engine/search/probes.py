@@ -9,10 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Doubles, Ink, Ints
+from ridgefind.engine.arrays import Bytes, Floats, Ink, Ints
 from ridgefind.engine.regions.discs import MINOR_SIZE, find_discs
 from ridgefind.engine.regions.parts import split
-from ridgefind.engine.regions.vectors import region_rows
+from ridgefind.engine.regions.vectors import placements, region_rows
 from ridgefind.engine.search.anatomy import resampled
 from ridgefind.engine.search.template import Framed
 
@@ -37,7 +37,7 @@ class Probes(NamedTuple):
     """Vectors to look up, most promising first, and where in the template each one lies."""
 
     codes: tuple[Bytes, ...]
-    places: Doubles  # x, y, radius, direction and phases
+    places: Floats  # x, y, radius, direction and phases
     starts: Ints  # probe n has the places from starts[n] up to starts[n + 1]
 
 
@@ -80,7 +80,7 @@ def find_probes(framed: Framed) -> Probes:
     return Probes(tuple(level[chosen] for level in codes), places[members], np.array(starts))
 
 
-def _regions(framed: Framed, pen: float, grow: float, wired: bool) -> tuple[Doubles, tuple[Bytes, ...]]:
+def _regions(framed: Framed, pen: float, grow: float, wired: bool) -> tuple[Floats, tuple[Bytes, ...]]:
     """The places and vectors of the regions of one redrawing."""
     core = framed.wired if wired else framed.core
     zoom = max(pen / framed.pen, 16 / (framed.template.size * framed.zoom))
@@ -97,6 +97,7 @@ def _regions(framed: Framed, pen: float, grow: float, wired: bool) -> tuple[Doub
     parts = split(redrawn(core | framed.details))
     minor = (parts.sizes < MINOR_SIZE) & (parts.sizes < 0.5 * parts.sizes.max(initial=0))
     records, codes = region_rows(find_discs(parts, np.ones(len(minor), bool), minor))
-    discs = np.column_stack([records["x"], records["y"], records["radius"]]).astype(float) / zoom
-    discs[:, :2] -= np.divide(core.shape[::-1], 2)
-    return np.column_stack([discs / framed.zoom, records["direction"], records["phases"]]), codes
+    places = placements(records)
+    places[:, :2] -= np.multiply(core.shape[::-1], zoom / 2)
+    places[:, :3] /= zoom * framed.zoom
+    return places, codes

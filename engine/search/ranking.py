@@ -2,13 +2,33 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from ridgefind.engine.arrays import Box, Doubles, Floats, Ints
+from ridgefind.engine.errors import OptionError
 from ridgefind.engine.example import Example
+from ridgefind.engine.search import scoring
 from ridgefind.engine.search.hit import Hit, Spot
+from ridgefind.engine.search.teaching import Lesson, teach
 
-THRESHOLD = 0.5
-REVIEW_BAND = 0.2
+REVIEW_BAND = 0.12  # how far under the threshold a candidate still deserves a look
+
+Place = tuple[str, int, Box, tuple[float, float], float, float, bool]  # a hit's fields up to `score`
+
+
+class Evidence(NamedTuple):
+    """What is known of each candidate, in order of path, page and box."""
+
+    places: list[Place]
+    texts: list[str | None]
+    costs: Doubles
+    looks: Floats
+    handicaps: Doubles  # a factor on the score where another symbol fits the spot better
+    like: Ints  # the candidates that stand for further examples...
+    unlike: Ints  # ...and for counter-examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,44 +36,89 @@ class Ranking:
     """A search's result. It never changes: `at` and `marked` return new rankings."""
 
     example: Example
-    candidates: list[Hit]  # everything that was scored and kept, best first
-    weights: Mapping[str, float]  # of each of a hit's measures
-    threshold: float = THRESHOLD
+    _evidence: Evidence
     top: int | None = None
     right: frozenset[Spot] = frozenset()
     wrong: frozenset[Spot] = frozenset()
+    _threshold: float | None = None
 
     @property
+    def threshold(self) -> float:
+        """The least score that is accepted."""
+        return self._lesson.threshold if self._threshold is None else self._threshold
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """Of each of a hit's measures. The score is their weighted geometric mean."""
+        return dict(zip(self._lesson.names, self._lesson.weights.tolist(), strict=True))
+
+    @cached_property
     def hits(self) -> list[Hit]:
         """The `top` best however weak or, without a `top`, all that are accepted."""
-        if self.top is not None:
-            return self.candidates[: self.top]
-        return [hit for hit in self.candidates if hit.score >= self.threshold]
+        return self._slice(0, self.top or self._count_from(self.threshold))
 
-    @property
+    @cached_property
     def review(self) -> list[Hit]:
         """The candidates just under the threshold, which deserve a look."""
-        low = self.threshold - REVIEW_BAND
-        return [hit for hit in self.candidates if low <= hit.score < self.threshold]
+        low = max(self.threshold - REVIEW_BAND, 1e-9)
+        return self._slice(self._count_from(self.threshold), self._count_from(low))
+
+    @cached_property
+    def candidates(self) -> list[Hit]:
+        """Everything that was scored and kept, best first."""
+        return self._slice(0, len(self._scores))
 
     def misses(self, count: int = 5) -> list[Hit]:
         """The best candidates that are not accepted."""
-        return [hit for hit in self.candidates if hit.score < self.threshold][:count]
+        accepted = self._count_from(self.threshold)
+        return self._slice(accepted, accepted + count)
 
     def at(self, threshold: float) -> Self:
         """The same ranking with another threshold."""
-        return replace(self, threshold=threshold)
+        if not 0 <= threshold <= 1:
+            raise OptionError("a threshold lies between 0 and 1")
+        return replace(self, _threshold=threshold)
 
     def marked(self, right: Iterable[Hit] = (), wrong: Iterable[Hit] = ()) -> Self:
         """Add marks to those already made, and refit the weights and threshold to them all.
 
         A hit marked right scores 1, and one marked wrong scores 0.
         """
-        good, bad = {hit.spot for hit in right}, {hit.spot for hit in wrong}
-        good, bad = good | (self.right - bad), bad | (self.wrong - good)
-        scored = [
-            replace(hit, score=float(hit.spot in good)) if hit.spot in good | bad else hit
-            for hit in self.candidates
+        good, bad = frozenset(hit.spot for hit in right), frozenset(hit.spot for hit in wrong)
+        good, bad = (good | self.right) - bad, bad | (self.wrong - good)
+        return replace(self, right=good, wrong=bad, _threshold=None)
+
+    def _rows(self, spots: frozenset[Spot]) -> Ints:
+        places = self._evidence.places if spots else []
+        return np.array([n for n, place in enumerate(places) if place[:3] in spots], np.int64)
+
+    @cached_property
+    def _marks(self) -> tuple[Ints, Ints]:
+        return self._rows(self.right), self._rows(self.wrong)
+
+    @cached_property
+    def _lesson(self) -> Lesson:
+        evidence, (right, wrong) = self._evidence, self._marks
+        right, wrong = np.append(right, evidence.like), np.append(wrong, evidence.unlike)
+        return teach(evidence.costs, evidence.looks, right, wrong)
+
+    @cached_property
+    def _scores(self) -> Doubles:
+        scores = scoring.fuse(self._lesson.costs, self._lesson.weights) * self._evidence.handicaps
+        scores[self._marks[0]], scores[self._marks[1]] = 1, 0
+        return scores.round(scoring.DIGITS)
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(-self._scores, kind="stable")
+
+    def _count_from(self, score: float) -> int:
+        return int(np.count_nonzero(self._scores >= max(score, 1e-9)))
+
+    def _slice(self, start: int, stop: int) -> list[Hit]:
+        rows, names, (places, texts, *_) = self._order[start:stop], self._lesson.names, self._evidence
+        measures = (2 ** -self._lesson.costs[rows]).round(scoring.DIGITS).tolist()
+        return [
+            Hit(*places[row], score, texts[row], dict(zip(names, values, strict=True)))
+            for row, score, values in zip(rows.tolist(), self._scores[rows].tolist(), measures, strict=True)
         ]
-        scored.sort(key=lambda hit: (-hit.score, hit.spot))
-        return replace(self, candidates=scored, right=frozenset(good), wrong=frozenset(bad))

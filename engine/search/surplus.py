@@ -3,9 +3,9 @@
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
-from ridgefind.engine.kernels import inlined, kernel
+from ridgefind.engine.kernels import borrowing, inlined, kernel
 from ridgefind.engine.search.fit import INK, LETTERING, LINEWORK, SHADE, sample
-from ridgefind.engine.search.poses import ACROSS, DOWN, PEN, X, Y, axes
+from ridgefind.engine.search.poses import ACROSS, DOWN, PEN, X, Y, axes, scale_of
 from ridgefind.engine.search.template import Template
 
 PATCH = 32  # pixels along the side of the patch that is rescored
@@ -21,18 +21,17 @@ _MOST_ENTRIES = 16  # wires that enter the frame and are followed
 @kernel
 def measure_surplus(
     pose: Doubles, template: Template, window: Bytes, measures: Doubles, patch: Floats
-) -> float:
-    """Fill in the measures and draw the patch, less what is forgiven. Returns the matched area."""
-    scale = np.sqrt(pose[ACROSS] * pose[DOWN])
+) -> None:
+    """Fill in the measures and draw the patch, less what is forgiven."""
+    scale = scale_of(pose)
     view, inked = _view(pose, template.distance.shape, window)
     flat, distance = view.reshape(-1), template.distance.reshape(-1)
     weight, width = template.ink_weight.reshape(-1), view.shape[1]
     slack = max((pose[PEN] + _SLACK_PIXELS) / scale, 0.5) + _SLACK * template.size
-    area = letters = core = 0.0
+    letters = core = 0.0
     for pixel in inked:
         if distance[pixel] <= slack:
             flat[pixel] |= _EXPLAINED
-            area += weight[pixel]
             add_to_patch(patch, template, pixel, weight[pixel])
             if weight[pixel] > 0.9:
                 core += 1
@@ -51,7 +50,16 @@ def measure_surplus(
         else:
             neighbours += 1
     measures[WORD] = letters / max(core, 1.0) * min(neighbours / (0.5 * template.pen * template.size) + 0.3, 1.0)
-    return area
+
+
+@kernel
+def draw_template(pose: Doubles, template: Template, patch: Floats) -> None:
+    """The template's patch, as it would look in the sheet's pen."""
+    distance, weight = template.distance.reshape(-1), template.ink_weight.reshape(-1)
+    pen = max(pose[PEN] / scale_of(pose), 0.5 - template.pen / 2) + 0.5
+    for pixel in range(len(distance)):
+        if distance[pixel] < pen:
+            add_to_patch(patch, template, pixel, weight[pixel] * min(pen - distance[pixel], 1.0))
 
 
 @inlined
@@ -59,8 +67,8 @@ def add_to_patch(patch: Floats, template: Template, pixel: int, weight: float) -
     """Spread a pixel of the frame over the patch, which is stretched to fit the body."""
     height, width = template.distance.shape
     u, v = pixel % width + 0.5 - width / 2, pixel // width + 0.5 - height / 2
-    x = u / template.body[0] * (PATCH / 2) + (PATCH - 1) / 2
-    y = v / template.body[1] * (PATCH / 2) + (PATCH - 1) / 2
+    x = u / template.reach[0] * (PATCH / 2) + (PATCH - 1) / 2
+    y = v / template.reach[1] * (PATCH / 2) + (PATCH - 1) / 2
     if 0 <= min(x, y) and max(x, y) < PATCH - 1:
         column, row = int(x), int(y)
         x, y = x - column, y - row
@@ -137,7 +145,7 @@ def _mark_wires(view: Bytes, template: Template) -> int:
     return wires
 
 
-@kernel
+@borrowing
 def _judge(
     flat: Bytes, width: int, seed: int, members: Ints, template: Template, measures: Doubles, patch: Floats
 ) -> None:

@@ -40,13 +40,14 @@ class Template(NamedTuple):
     fitted: Floats  # the rows of `edges` that steer a pose
     spacing: float  # between outline points
     spots: Floats  # a few points on ink, spread out
+    letter_miss: float  # how much it counts against a pose that a spot lies on lettering
     blanks: Floats  # a few points well clear of it
     distance: Floats  # map: to the nearest ink, negative within it; leads run on to the frame's edge
     outside: Floats  # map: distance from the body's convex hull
     extra_weight: Floats  # map: how much ink there that the example lacks counts against a hit
     ink_weight: Floats  # map: how much the example's own ink counts
     hull: Floats  # of all that a hit's box encloses
-    body: Floats  # how far the rescored patch reaches across and down
+    reach: Floats  # of the rescored patch, across and down
 
 
 class Framed(NamedTuple):
@@ -58,6 +59,7 @@ class Framed(NamedTuple):
     details: Ink
     zoom: float  # pixels of these pictures to one of the frame
     pen: float  # in pixels of the pictures
+    half: Doubles  # the body's half width and height, in pixels of the frame
     to_example: Doubles  # 2 × 2, from the frame's axes to the example's pixels
 
 
@@ -122,15 +124,16 @@ def frame(anatomy: Anatomy) -> Framed:
         fitted=np.ascontiguousarray(steering[:: 1 + len(steering) // _FITTED]),
         spacing=spacing / zoom,
         spots=placed(_spread((distance < -0.25 * anatomy.pen) & (core > 0) & (ink_weight > 0.9), _SPOTS)),
+        letter_miss=0.1 if cv2.connectedComponents(core)[0] > 2 else 0.6,
         blanks=placed(_spread(clear, _BLANKS)),
         distance=in_frame(distance / zoom),
         outside=in_frame(outside / zoom),
         extra_weight=in_frame(extra_weight),
         ink_weight=in_frame(ink_weight),
         hull=placed(boxed + shift + 0.5),
-        body=(_PATCH_REACH * np.maximum([width, height], size / 2.5) / zoom).astype(np.float32),
+        reach=(_PATCH_REACH * np.maximum([width, height], size / 2.5) / zoom).astype(np.float32),
     )
-    return Framed(template, core, wired, details, zoom, anatomy.pen, anatomy.to_example[:, :2] * zoom)
+    return Framed(template, core, wired, details, zoom, anatomy.pen, np.divide([width, height], 2 * zoom), anatomy.to_example[:, :2] * zoom)
 
 
 def _distance(ink: Ink) -> Floats:
@@ -168,7 +171,7 @@ def _edges(
     ink = core | details
     outline = np.concatenate(cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]).reshape(-1, 2)
     spacing = max(size / 36, len(outline) / _EDGES, 1)
-    x, y = outline[np.arange(0, len(outline), spacing).astype(int)].T
+    x, y = outline[np.arange(0, len(outline) - 0.5, spacing).astype(int)].T
     smooth = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 1.1)
     normals = -np.column_stack([cv2.Sobel(smooth, -1, 1, 0)[y, x], cv2.Sobel(smooth, -1, 0, 1)[y, x]])
     strength = np.hypot(*normals.T)
