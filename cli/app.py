@@ -9,7 +9,15 @@ import typer
 from typer.core import TyperGroup
 
 from ridgefind import RidgefindError
-from ridgefind.cli.commands import demo, evaluate, indexing, interactive, library, search
+from ridgefind.cli.commands import (
+    demo,
+    evaluate,
+    indexing,
+    interactive,
+    library,
+    recognition,
+    search,
+)
 from ridgefind.cli.terminal import Status, complain, discard_output, note
 
 
@@ -43,6 +51,7 @@ app.add_typer(demo.app)
 app.add_typer(search.app)
 app.add_typer(interactive.app)
 app.add_typer(library.app)
+app.add_typer(recognition.app)
 app.add_typer(evaluate.app)
 app.add_typer(indexing.app)
 

@@ -75,16 +75,27 @@ def _row_ends(ink: Ink) -> Floats:
     return corners[:count]
 
 
+def second_moments(shape: Floats) -> tuple[Doubles, Doubles]:
+    """The centroid and the covariance of a picture, or of a polygon given as (corners, 2)."""
+    moments = cv2.moments(shape)
+    x, y, xx, xy, yy = (moments[n] / moments["m00"] for n in ("m10", "m01", "mu20", "mu11", "mu02"))
+    return np.array([x, y]), np.array([[xx, xy], [xy, yy]])
+
+
+def widening(covariance: Doubles, share: float) -> Doubles:
+    """The symmetric matrix that stretches a shape's short axis `share` of the way to its long."""
+    variances, axes = np.linalg.eigh(covariance)
+    stretches = ((1 + _SLIMMEST) / (variances / variances[1] + _SLIMMEST)) ** (share / 2)
+    return (axes * stretches) @ axes.T
+
+
 def _to_unit_disc(ink: Ink) -> tuple[Doubles, Doubles]:
     """The frame's centre, and the symmetric matrix that takes offsets from it to the unit disc."""
-    hull = cv2.convexHull(_row_ends(ink)).reshape(-1, 2)
-    moments = cv2.moments(hull)
-    x, y, xx, xy, yy = (moments[n] / moments["m00"] for n in ("m10", "m01", "mu20", "mu11", "mu02"))
-    variances, axes = np.linalg.eigh([[xx, xy], [xy, yy]])
-    stretches = ((1 + _SLIMMEST) / (variances / variances[1] + _SLIMMEST)) ** (_WIDENING / 2)
-    widen, centre = (axes * stretches) @ axes.T, np.array([x, y])
+    hull = np.asarray(cv2.convexHull(_row_ends(ink)), np.float32).reshape(-1, 2)
+    centre, covariance = second_moments(hull)
+    widen = widening(covariance, _WIDENING)
     reach = np.hypot(*((hull - centre) @ widen).T).max()
-    spread = _SPREADS * (variances @ stretches**2) ** 0.5
+    spread = _SPREADS * np.trace(widen @ covariance @ widen) ** 0.5
     return centre, widen / (_MARGIN * reach**_REACH_SHARE * spread ** (1 - _REACH_SHARE))
 
 

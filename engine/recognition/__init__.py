@@ -1,0 +1,1 @@
+"""Naming a symbol from a few labelled examples of each class."""

@@ -1,0 +1,129 @@
+"""The labelled examples, and how far a symbol is from each class by each descriptor."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Flags, Floats, Ink, Ints
+from ridgefind.engine.lookalikes.comparing import OUTLINES, SIZES, UNBENT, Comparison, logarithms
+from ridgefind.engine.lookalikes.framing import cleaned, framed
+from ridgefind.engine.lookalikes.wholes import Records, describe_wholes
+from ridgefind.engine.recognition.strokes import UNITS, stroke_distances, stroke_maps
+
+DESCRIPTORS = ("strokes", "ridgelets", "size functions", "outlines")
+
+# How much each stage hands on. More miss less, and take longer.
+_SHORTLIST = 24  # classes, by rigid stroke maps
+_NEAREST = 5  # examples of each
+_FINALISTS = 6  # classes, by elastic stroke maps
+
+_STROKE_FLOOR = 0.02  # about what resampling a copy costs, so that its logarithm stays finite
+_TURN_COST = 0.1  # in that logarithm: of two classes that fit, the one that needs no turn wins
+_SECOND_SHARE = 0.3  # of a class's second nearest example: more steadies, and hurts a varied class
+_SECOND_REACH = 0.3  # the most by which that one counts as farther, in logarithms
+_POSE_SAMPLES = 16  # examples of a class that are compared to see whether they stand alike
+
+
+class Symbols(NamedTuple):
+    """Described symbols."""
+
+    records: Records
+    strokes: Bytes  # (symbols, poses, *SHAPE), upright first
+
+    @classmethod
+    def of(cls, inks: Sequence[Ink], every_pose: bool) -> Self:
+        """Describe symbols that are not blank."""
+        pictures = [framed(cleaned(ink)) for ink in inks]
+        strokes = np.array([stroke_maps(picture, every_pose) for picture in pictures])
+        return cls(describe_wholes(pictures).records, strokes)
+
+
+def _flat(strokes: Bytes) -> Floats:
+    return strokes.reshape(len(strokes), -1) / np.float32(UNITS * strokes[0].size ** 0.5)
+
+
+def _rigid_logs(poses: Bytes, flat: Floats) -> Floats:
+    """The logarithms of the mean squared differences (poses, examples) between stroke maps."""
+    apart = np.maximum(2 - 2 * _flat(poses) @ flat.T, 0)
+    return np.log1p(apart / _STROKE_FLOOR)
+
+
+def turning_gain(inks: Sequence[Ink]) -> float:
+    """How much closer a class's examples come, in logarithms, once they may turn and mirror."""
+    strokes = Symbols.of(inks[:: -(-len(inks) // _POSE_SAMPLES)], every_pose=True).strokes
+    logs = np.array([_rigid_logs(poses, _flat(strokes[:, 0])) for poses in strokes])
+    return float((logs[:, 0] - logs.min(axis=1))[~np.identity(len(strokes), bool)].mean())
+
+
+class Gallery:
+    """Examples in runs of `sizes`, one run a class. An `upright` class is never turned."""
+
+    ARRAYS = ("records", "strokes", "sizes", "upright")
+
+    def __init__(self, records: Records, strokes: Bytes, sizes: Ints, upright: Flags) -> None:
+        self.records, self.strokes, self.sizes, self.upright = records, strokes, sizes, upright
+        self.starts = np.cumsum(sizes) - sizes
+        self._flat, self._upright_examples = _flat(strokes), np.repeat(upright, sizes)
+
+    def joined(self, other: "Gallery") -> "Gallery":
+        """These classes, and then the other's."""
+        pairs = ((getattr(self, name), getattr(other, name)) for name in self.ARRAYS)
+        return Gallery(*map(np.concatenate, pairs))
+
+    def distances(self, record: np.void, poses: Bytes, hidden: int | None = None) -> Floats:
+        """From a symbol to each class, as logarithms (classes, DESCRIPTORS).
+
+        The example numbered `hidden` is left out. A class that drops out before a descriptor is
+        measured gets the worst distance of those that stayed in.
+        """
+        rigid = _rigid_logs(poses, self._flat)
+        rigid[1:] += np.where(self._upright_examples, np.inf, _TURN_COST)
+        best_poses, rigid = rigid.argmin(axis=0), rigid.min(axis=0)
+        if hidden is not None:
+            rigid[hidden] = np.inf
+        by_class = np.minimum.reduceat(rigid, self.starts)
+        shortlist = np.argsort(by_class, kind="stable")[:_SHORTLIST]
+        picks = np.array([self._nearest(number, rigid) for number in shortlist])
+        real = picks >= 0
+
+        apart = stroke_distances(poses[best_poses[picks[real]]], self.strokes[picks[real]])
+        elastic = np.full(picks.shape, np.inf, np.float32)
+        elastic[real] = np.log1p(apart / _STROKE_FLOOR) + _TURN_COST * (best_poses[picks[real]] > 0)
+        strokes = _pooled(elastic)
+
+        finalists = np.argsort(strokes, kind="stable")[:_FINALISTS]
+        best = picks[finalists, elastic[finalists].argmin(axis=1)]
+        rest = self._other_distances(record, best)
+
+        logs = np.empty((len(self.sizes), len(DESCRIPTORS)), np.float32)
+        logs[:, 0] = strokes.max() + by_class - by_class[shortlist[-1]]
+        logs[:, 1:] = rest.max(axis=0)
+        logs[shortlist, 0], logs[shortlist[finalists], 1:] = strokes, rest
+        return logs
+
+    def _nearest(self, number: int, rigid: Floats) -> Ints:
+        """A class's nearest examples, padded with -1."""
+        start, picks = self.starts[number], np.full(_NEAREST, -1)
+        order = start + np.argsort(rigid[start : start + self.sizes[number]])[:_NEAREST]
+        picks[: len(order)] = np.where(np.isfinite(rigid[order]), order, -1)
+        return picks
+
+    def _other_distances(self, record: np.void, examples: Ints) -> Floats:
+        """By every descriptor but the strokes, to some examples."""
+        found = np.empty((len(examples), len(DESCRIPTORS) - 1), np.float32)
+        for upright in set(self._upright_examples[examples].tolist()):
+            chosen = self._upright_examples[examples] == upright
+            comparison = Comparison.of(record, self.records[examples[chosen]], upright=upright)
+            comparison.trace_outlines()
+            comparison.unbend(comparison.places)
+            logs = logarithms(comparison.distances)
+            parts = logs[:, UNBENT].mean(axis=1), logs[:, SIZES], logs[:, OUTLINES].mean(axis=1)
+            found[chosen] = np.column_stack(parts)
+        return found
+
+
+def _pooled(logs: Floats) -> Floats:
+    """Each class's distance, from those of its nearest examples (classes, examples)."""
+    nearest, second = np.sort(logs, axis=1)[:, :2].T
+    return nearest + _SECOND_SHARE * np.minimum(second - nearest, _SECOND_REACH)

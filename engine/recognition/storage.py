@@ -1,0 +1,63 @@
+"""The model file: a zip of plain NumPy arrays under a versioned JSON header. Nothing is pickled."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgefind.engine.errors import StoreError
+from ridgefind.engine.exports.writing import write_whole
+
+Arrays = Mapping[str, NDArray[Any]]
+
+FORMAT = 1
+
+_HEADER = "ridgefind-model"  # first in the zip, so that even a truncated model is known for one
+_HEAD_BYTES = 64
+
+
+def _is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return head.startswith(b"PK") and _HEADER.encode() in head
+
+
+def check_target(path: Path) -> None:
+    """Refuse to write a model over anything but a model or an empty file."""
+    if path.exists() and not (path.is_file() and path.stat().st_size == 0) and not _is_model(path):
+        raise StoreError(f"{path} exists and is not a model; choose another name")
+
+
+def write_model(path: Path, settings: Mapping[str, Any], arrays: Arrays) -> None:
+    """Replace the file at one stroke."""
+    check_target(path)
+    header = np.frombuffer(json.dumps({"format": FORMAT, **settings}).encode(), np.uint8)
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, **{_HEADER: header}, **arrays)
+    write_whole(path, content.getvalue())
+
+
+@contextmanager
+def reading_model(path: Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """The settings and the arrays. One that is missing or misshapen counts as damage."""
+    if not path.exists():
+        raise StoreError(f"there is no model at {path}; make one with `ridgefind train`")
+    if not _is_model(path):
+        raise StoreError(f"{path} is not a model; make one with `ridgefind train`")
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            settings = json.loads(stored[_HEADER].tobytes())
+            if (version := settings.pop("format")) > FORMAT:
+                raise StoreError(f"{path} is a model of format {version}; upgrade ridgefind")
+            yield settings, dict(stored)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+        raise StoreError(f"the model {path} is damaged; train it again") from error
