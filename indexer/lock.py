@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 from ridgefind.engine.errors import StoreError
 
 LOCK = "writer.lock"
@@ -26,8 +28,9 @@ def locked(folder: Path) -> Iterator[None]:
                 f"the index at {folder} is being written by {holder}; wait for it to finish"
             ) from None
         file.truncate(0)
+        user = f"{psutil.Process().username()}@{socket.gethostname()}"
         since = time.strftime("%Y-%m-%d %H:%M:%S")
-        file.write(f"process {os.getpid()} on {socket.gethostname()}, since {since}".encode())
+        file.write(os.fsencode(f"process {os.getpid()} of {user}, since {since}"))
         try:
             yield
         finally:

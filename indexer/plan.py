@@ -80,7 +80,7 @@ class Plan:
     def _compare(self, path: str, stamp: list[int]) -> bool:
         """Whether the index is up to date with a drawing. If not, see to it."""
         known = self._writer.drawings.get(path)
-        if known and known.failure and known.stamp == stamp and not self._retry:
+        if known and known.failure and known.has_stamp(stamp) and not self._retry:
             cause = f"{known.failure} (unchanged since it failed; --retry reads it again)"
             self._report.failed.append(Failure(shown_path(path), cause))
             return False
@@ -105,7 +105,7 @@ class Plan:
         if entry.failure or (entry.whole_only and not self._whole_only):
             return False
         try:
-            return entry.stamp == stamp or entry.matches(path)
+            return entry.has_stamp(stamp) or entry.matches(path)
         except OSError:
             return False
 

@@ -6,7 +6,7 @@ import threading
 from typing import Protocol
 
 from ridgefind.engine.errors import OptionError
-from ridgefind.indexer.jobs import Job, Limits, Outcome
+from ridgefind.indexer.jobs import Fault, Job, Limits, Outcome
 from ridgefind.indexer.worker import Worker
 
 
@@ -52,6 +52,7 @@ class LocalPool:
         self._batches: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()
         self._outcomes: queue.SimpleQueue[list[Outcome] | Exception] = queue.SimpleQueue()
         self._running: list[tuple[Worker, threading.Thread]] = []
+        self._faults: dict[str, Fault] = {}
         self._outstanding = 0
 
     def submit(self, jobs: list[Job]) -> None:
@@ -83,10 +84,19 @@ class LocalPool:
         for _, thread in self._running:
             thread.join()
 
+    def _run(self, worker: Worker, job: Job) -> Outcome:
+        """Once a drawing has failed, its other pages are not given the time to hang as well."""
+        if job.path in self._faults:
+            return Outcome(job, fault=self._faults[job.path])
+        outcome = worker.run(job)
+        if outcome.fault:
+            self._faults[job.path] = outcome.fault
+        return outcome
+
     def _feed(self, worker: Worker) -> None:
         try:
             while jobs := self._batches.get():
-                self._outcomes.put([worker.run(job) for job in jobs])
+                self._outcomes.put([self._run(worker, job) for job in jobs])
         except Exception as error:
             self._outcomes.put(error)
         finally:

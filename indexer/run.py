@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.store.environment import HEAD
-from ridgefind.engine.store.manifest import DrawingEntry, canonical, shown_path, stamp_of
+from ridgefind.engine.store.manifest import DrawingEntry, canonical, shown_path
 from ridgefind.indexer.crawl import Crawl
 from ridgefind.indexer.jobs import Fault, Job, Outcome
 from ridgefind.indexer.plan import Plan
@@ -167,6 +167,6 @@ class _Reading:
 
 def _has_changed(path: str, entry: DrawingEntry) -> bool:
     try:
-        return stamp_of(Path(path).stat()) != entry.stamp
+        return not entry.matches(path)
     except OSError:
         return True

@@ -53,8 +53,9 @@ def write_sheets(catalog: Catalog, manifest: Manifest, sheets: Sequence[NewSheet
 
 
 def merge(catalog: Catalog, manifest: Manifest, entries: Sequence[SegmentEntry]) -> None:
-    """Replace some segments by one, with lists trained afresh and without the deleted sheets."""
-    segments = [Segment(catalog, manifest, entry) for entry in entries]
+    """Replace committed segments by one, trained afresh and without the deleted sheets."""
+    committed = Catalog(catalog.environment)  # values move about inside a transaction that writes
+    segments = [Segment(committed, manifest, entry) for entry in entries]
     deleted = list(manifest.deleted)
     sources = [(segment, ~np.isin(segment.ids, deleted)) for segment in segments]
     counts = {

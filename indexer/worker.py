@@ -5,6 +5,7 @@ user's script again.
 """
 
 import contextlib
+import functools
 import logging
 import os
 import pickle
@@ -81,7 +82,15 @@ class Worker:
             return self._process
 
 
+@functools.cache
+def _log_once(message: str) -> None:
+    """Every worker has the same news, such as that it is compiling."""
+    logging.getLogger("ridgefind").info(message)
+
+
 class _Process:
+    """One life of a worker, with the thread that watches it."""
+
     def __init__(self, limits: Limits) -> None:
         self.ready, self.stopped = False, threading.Event()
         self.breach: str | None = None  # the limit for which it was killed
@@ -121,7 +130,7 @@ class _Process:
                 case Fault():
                     outcome.fault = message
                 case _:
-                    logging.getLogger("ridgefind").info(message)
+                    _log_once(message)
         return outcome
 
     def kill(self) -> None:

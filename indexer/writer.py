@@ -50,7 +50,7 @@ def writing(folder: Path, *, create: bool = False) -> Iterator["Writer"]:
         cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
         raise StoreError(
             f"cannot write the index at {folder} ({cause.lower()}); what was committed is safe, "
-            "so make room or mend the cause, and run again"
+            "so check for a full disk and run again"
         ) from error
 
 
@@ -118,6 +118,7 @@ class Writer:
     def move(self, old: str, new: str) -> None:
         """Give a drawing's sheets another path."""
         self.remove(new)
+        self.abandon(old)
         entry = self.drawings.pop(old)
         self._catalog.delete(Kind.DRAWING.key(entry.path))
         self._rename(new, entry)
@@ -135,10 +136,10 @@ class Writer:
 
     def commit_if_due(self) -> None:
         """Commit if enough has gathered, or enough time has passed."""
+        from ridgefind.indexer.vectors import one_thread  # FAISS loads while the workers do
+
         waited = time.monotonic() - self._committed_at
         if self._changed and (self._bytes >= COMMIT_BYTES or waited >= COMMIT_SECONDS):
-            from ridgefind.indexer.vectors import one_thread
-
             with one_thread():
                 self.commit(segments.merge_when_crowded)
 
@@ -166,7 +167,7 @@ class Writer:
         self.commit(segments.merge_all)
         self._catalog.abort()
         copy = catalog_path(self.folder, self._generation + 1)
-        self._catalog.environment.handle.copy(os.fsencode(copy), compact=True)
+        self._catalog.environment.handle.copy(os.fsencode(copy), compact=True)  # type: ignore[arg-type]
         files.publish_catalog(self.folder, self._generation + 1)
 
     def _publish(self) -> None:

@@ -139,10 +139,14 @@ class DrawingEntry:
         """Whether every page has been read."""
         return None not in self.sheets
 
+    def has_stamp(self, stamp: list[int]) -> bool:
+        """Whether the size and times agree. A share may get another device whenever it mounts."""
+        return stamp[:3] == self.stamp[:3]
+
     def matches(self, path: str | os.PathLike[str]) -> bool:
         """Whether a file has this entry's bytes. It is read only if its stamp leaves a doubt."""
         stamp = stamp_of(Path(path).stat())
-        return stamp == self.stamp or (stamp[0] == self.size and digest_of(path) == self.digest)
+        return self.has_stamp(stamp) or (stamp[0] == self.size and digest_of(path) == self.digest)
 
 
 def stamp_of(status: os.stat_result) -> list[int]:

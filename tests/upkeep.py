@@ -1,0 +1,171 @@
+"""Small drawings, and ways to build an index of them, to compare two and to make a reader fail."""
+
+import functools
+import hashlib
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ridgefind import Index
+from ridgefind.demo import draw_model
+from ridgefind.indexer import pool
+from ridgefind.indexer.extract import extract
+from ridgefind.indexer.jobs import DescribedSheet, Fault, Outcome, Survey
+
+SYMBOLS = ("diode", "gate-valve", "lamp", "pump", "fuse")
+COMMAND = [sys.executable, "-c", "from ridgefind.cli.app import main; main()"]
+TESTS = Path(__file__).parent
+
+model = functools.cache(draw_model)
+
+
+def page(rng):
+    """Four symbols, each turned by right angles, in the quarters of a sheet."""
+    cell = max(side for name in SYMBOLS for side in model(name).shape) + 40
+    grey = np.full((2 * cell, 2 * cell), 255, np.uint8)
+    for corner in ((0, 0), (0, cell), (cell, 0), (cell, cell)):
+        symbol = np.rot90(model(SYMBOLS[rng.integers(len(SYMBOLS))]), rng.integers(4))
+        y, x = corner + rng.integers(5, 35, 2)
+        grey[y : y + symbol.shape[0], x : x + symbol.shape[1]] = symbol
+    return Image.fromarray(grey > 127)
+
+
+def draw(path, seed, pages=1):
+    """Write a drawing. One of several pages must be a TIFF."""
+    rng = np.random.default_rng(seed)
+    first, *rest = (page(rng) for _ in range(pages))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    first.save(path, dpi=(300, 300), save_all=bool(rest), append_images=rest)
+    return path
+
+
+def held(index):
+    """A digest of all that an index shows of each sheet, by path and page."""
+    snapshot, digests = index.snapshot(), {}
+    tables = {name: snapshot.table(name) for name in ("regions", "wholes")}
+    for sheet in snapshot.sheets():
+        arrays = list(snapshot.layers(sheet.id))
+        for table in tables.values():
+            if rows := table.rows(sheet.id):
+                arrays += [table.records(rows), table.codes(0, rows), table.codes(1, rows)]
+        facts = repr((sheet.size, sheet.dpi, sheet.pixels, snapshot.labels(sheet.id))).encode()
+        digest = hashlib.sha256(facts + b"".join(array.tobytes() for array in arrays))
+        digests[sheet.path, sheet.page] = digest.hexdigest()
+    for table in tables.values():
+        assert len(table) == sum(len(table.rows(sheet.id)) for sheet in snapshot.sheets())
+    return digests
+
+
+def hits(index):
+    """Every accepted hit of every symbol."""
+    return [(name, hit) for name in SYMBOLS for hit in index.search(model(name)).hits]
+
+
+class InlinePool:
+    """Does jobs in this process, which saves starting a worker for each of many small runs."""
+
+    workers = 1
+
+    def __init__(self, *_):
+        self.batches = []
+
+    def submit(self, jobs):
+        self.batches.append(jobs)
+
+    def collect(self, _):
+        return [self.run(job) for job in self.batches.pop(0)]
+
+    def close(self):
+        self.batches.clear()
+
+    @staticmethod
+    def run(job):
+        answers = list(extract(job))
+        survey, sheets, fault = (
+            [answer for answer in answers if isinstance(answer, kind)]
+            for kind in (Survey, DescribedSheet, Fault)
+        )
+        return Outcome(job, next(iter(survey), None), sheets, next(iter(fault), None))
+
+
+def add_inline(index, paths, **options):
+    """`Index.add`, without worker processes."""
+    real, pool.open_pool = pool.open_pool, InlinePool
+    try:
+        return index.add(paths, **options)
+    finally:
+        pool.open_pool = real
+
+
+def built(folder, paths, **options):
+    """A new index of some paths."""
+    index = Index(folder)
+    add_inline(index, paths, **options)
+    return index
+
+
+FAULTY_READER = """
+import ctypes, os, signal, sys, time
+from pathlib import Path
+
+if "ridgefind.indexer.extract" in sys.orig_argv:
+    from ridgefind.engine.sheets import read
+
+    sound = read.read_sheets
+
+    def faulty(path, pages=None):
+        name, mark = Path(path).stem, Path(f"{path}.seen")
+        first_time = not mark.exists()
+        if first_time:
+            Path(f"{path}.new").write_text(f"{os.getpid()} {os.getppid()}")
+            Path(f"{path}.new").replace(mark)
+        if name == "crash":
+            ctypes.string_at(0)
+        if name == "hang" or (name == "stall" and first_time):
+            time.sleep(600)
+        if name == "unlucky" and first_time:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if name == "greedy":
+            hoard = [(b"x" * 20_000_000, time.sleep(0.01)) for _ in range(75)]
+            time.sleep(600)
+        if name == "noisy":
+            print("noise")
+            os.write(2, b"noise")
+        return sound(path, pages)
+
+    read.read_sheets = faulty
+"""
+
+
+def make_readers_faulty(folder, monkeypatch):
+    """From now on, workers fail on the drawings that `FAULTY_READER` names."""
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(FAULTY_READER)
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+
+
+def reader_of(drawing):
+    """Wait until a faulty worker takes up a drawing. Gives its process id and its parent's."""
+    mark = Path(f"{drawing}.seen")
+    wait_until(mark.exists)
+    return tuple(map(int, mark.read_text().split()))
+
+
+def wait_until(condition):
+    """Wait long enough for a cold compiler on a busy machine."""
+    deadline = time.monotonic() + 600
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def script(source, *arguments, **options):
+    """Start some Python that may import this module."""
+    source = f"import sys; sys.path.append({str(TESTS)!r})\n{source}"
+    command = [sys.executable, "-c", source, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
