@@ -13,8 +13,9 @@ from ridgefind.engine.errors import OptionError
 from ridgefind.engine.evaluation.degrade import DAMAGE_TESTS, NOISES, Noise, distort, kanungo, pose
 from ridgefind.engine.evaluation.folder import labelled_files, read_classes, split
 from ridgefind.engine.evaluation.scores import Evaluation, Score
-from ridgefind.engine.evaluation.trial import Lineup, Progress, damaged, held_out, run_trial
+from ridgefind.engine.evaluation.trial import Lineup, damaged, held_out, run_trial
 from ridgefind.engine.fusion.estimator import chosen
+from ridgefind.engine.recognition.fewshot import Progress
 
 __all__ = [
     "NOISES",
@@ -57,7 +58,7 @@ def evaluate(
     seed: int = 0,
     progress: Progress = lambda done, total: None,
 ) -> Evaluation:
-    """Score each descriptor alone, and all of them fused by each classifier and rule.
+    """Score each descriptor alone, all of them fused by each classifier and rule, and `Model`.
 
     `folder` has one subfolder a class, or one file a class. Of each class, `train` symbols (by
     default half) are learnt from, and up to `test` others are held out to be named. `damage` adds
@@ -87,7 +88,7 @@ def evaluate(
     exams = [held_out(testing)] if testing else []
     for name in dict.fromkeys(damage) if damage or testing else DAMAGE_TESTS:
         exams += [damaged(training, kind, copies) for kind in DAMAGE_TESTS[name]]
-    return replace(run_trial(training, exams, lineup, {}, seed, progress), skipped=skipped)
+    return replace(run_trial(training, exams, lineup, seed, progress), skipped=skipped)
 
 
 def require_plots() -> None:

@@ -80,6 +80,7 @@ def test_json_has_a_score_for_each_method_and_weights_for_each_class(labelled):
     scores = {record["method"]: record for record in records if "accuracy" in record}
     assert scores.keys() >= {"smoothed", "art", "cnormal + in", "cnormal + max"}
     assert (scores["cnormal + in"]["accuracy"], scores["cnormal + in"]["map"]) == (1, 1)
+    assert scores["default model"]["accuracy"] == 1
     [learnt] = [record for record in records if "weights" in record]
     assert list(learnt["weights"]) == LABELS
     assert np.sum(list(learnt["weights"].values()), axis=1) == pytest.approx(1, abs=1e-4)

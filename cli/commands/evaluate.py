@@ -73,8 +73,9 @@ def evaluate(
 ) -> None:
     """Score descriptors and fusion rules side by side, on a labelled folder.
 
-    Each descriptor is scored alone, and then all are fused by each classifier and rule. A folder
-    with one image a class gets the three damage tests.
+    Each descriptor is scored alone, and then all are fused by each classifier and rule. The
+    model that `train` makes by default stands beside them. A folder with one image a class gets
+    the three damage tests.
 
     \b
     Example:

@@ -1,7 +1,8 @@
 """Every descriptor by name, behind one interface: symbols to rows, and rows to distances.
 
 A descriptor has one or more parts, such as the levels of a transform. Each part gives a distance
-from 0 to 1, and becomes one classifier for a rule to fuse.
+from 0 to 1, and becomes one classifier for a rule to fuse. Saved models hold these rows, so a
+change to what a row means needs a new name.
 """
 
 from collections.abc import Callable, Sequence

@@ -34,9 +34,10 @@ def labelled_files(folder: Path) -> dict[str, list[Path]]:
         if entry.is_dir() and not entry.name.startswith(".")
         if (files := sorted(filter(_is_drawing, entry.rglob("*"))))
     }
-    if len(classes) < 2:  # a lone subfolder among models may be anything, such as our own plots
+    loose = list(filter(_is_drawing, entries))
+    if loose and len(classes) < 2:  # a lone subfolder among models may be anything, such as plots
         classes = {}
-        for path in filter(_is_drawing, entries):
+        for path in loose:
             classes.setdefault(path.stem, []).append(path)
     return classes
 

@@ -50,7 +50,7 @@ class Evaluation:
 
     @property
     def methods(self) -> list[str]:
-        """The descriptors alone, then their fusions, then any other recogniser."""
+        """The descriptors alone, then their fusions, then the default model."""
         return list(dict.fromkeys(score.method for score in self.scores))
 
     @property

@@ -17,12 +17,13 @@ from ridgefind.engine.evaluation.scores import Evaluation, Score
 from ridgefind.engine.fusion.gallery import Gallery
 from ridgefind.engine.fusion.recogniser import Method
 from ridgefind.engine.fusion.rules import RULES
+from ridgefind.engine.recognition.fewshot import FewShot, Progress
 
 Classes = Mapping[str, Sequence[Ink]]
-Rival = Callable[[Classes], Callable[[Sequence[Ink]], Doubles]]  # trains, and returns its scorer
-Progress = Callable[[int, int], None]
 
 MOST_DISTANCES = 500_000_000  # symbols × classes × parts in one test, which take 2 GB
+
+_BATCH = 256  # symbols judged at once, to bound the memory
 
 
 class Exam(NamedTuple):
@@ -79,15 +80,19 @@ def _alone(descriptors: Sequence[str], distances: Floats) -> Iterator[tuple[str,
         yield name, -own.mean(axis=-1, dtype=np.float64)
 
 
+def _confidences(model: FewShot, inks: Sequence[Ink]) -> Doubles:
+    batches = (inks[start : start + _BATCH] for start in range(0, len(inks), _BATCH))
+    return np.concatenate([model.judge(batch).confidence for batch in batches])
+
+
 def run_trial(
     training: Classes,
     exams: Sequence[Exam],
     lineup: Lineup,
-    rivals: Mapping[str, Rival],
     seed: int,
     progress: Progress,
 ) -> Evaluation:
-    """Score the line-up, and any rivals, whose columns must follow the order of `training`."""
+    """Score the line-up, and beside it the model that `train` makes by default."""
     methods = lineup.fused()
     first = next(iter(methods.values()))
     if max(exam.size for exam in exams) * len(training) * len(first.parts) > MOST_DISTANCES:
@@ -102,8 +107,8 @@ def run_trial(
     fusions = {
         name: m.fusion().fit_classes(gallery.classes, lessons) for name, m in methods.items()
     }
-    scorers = {name: train(training) for name, train in rivals.items()}
     numbers = {label: number for number, label in enumerate(training)}
+    default = FewShot.train(training, lineup.poses == "upright" or None, lambda done, total: None)
     scores = []
     for done, exam in enumerate(exams, 1):
         progress(done, steps)
@@ -115,7 +120,7 @@ def run_trial(
         answers = chain(
             _alone(first.descriptors, distances),
             ((name, fusion.fuse(distances)) for name, fusion in fusions.items()),
-            ((name, scorer(inks)) for name, scorer in scorers.items()),
+            [("default model", _confidences(default, inks))],
         )
         scores += [Score.of(name, exam.name, answer, truth) for name, answer in answers]
     progress(steps, steps)
