@@ -7,15 +7,32 @@ from pathlib import Path
 from ridgefind import _saved as saved
 from ridgefind._saved import Query
 from ridgefind.engine.errors import OptionError
+from ridgefind.engine.example import Example
 from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.ranking import Ranking
 from ridgefind.engine.sheets.read import SUFFIXES
 from ridgefind.searcher import Searcher
 
-__all__ = ["THRESHOLDS", "Query", "Session", "checked_threshold", "example_files"]
+__all__ = [
+    "THRESHOLDS",
+    "Query",
+    "Session",
+    "checked_example",
+    "checked_threshold",
+    "example_files",
+]
 
-THRESHOLDS = (0.05, 0.99)  # the range in which marked hits, at 0 and 1, keep their verdicts
+THRESHOLDS = (0.3, 0.99)  # a search drops weaker candidates, so a lower count would be incomplete
 _UNDO_STEPS = 200
+
+
+def checked_example(example: Example) -> Example:
+    """Refuse, without searching, an example that is too small, too plain or too busy."""
+    from ridgefind.engine.search.anatomy import dissect
+    from ridgefind.engine.search.template import frame
+
+    frame(dissect(example))
+    return example
 
 
 def checked_threshold(threshold: float) -> float:
@@ -110,9 +127,7 @@ class Session:
 
     def set_threshold(self, threshold: float) -> None:
         """Accept what scores at least this. Later marks leave it where it is."""
-        ranking = self.ranking.at(checked_threshold(threshold))
-        self._push(replace(self._step, threshold=threshold))
-        self._ranking = ranking
+        self._push(replace(self._step, threshold=checked_threshold(threshold)))
 
     def undo(self) -> None:
         """Take back the last mark, threshold or search."""

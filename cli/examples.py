@@ -64,11 +64,12 @@ def load_example(index: "Index", path: str, page: int = 1, box: str | None = Non
 def load_lessons(paths: Iterable[Path] | None) -> "tuple[Example, ...]":
     """Read the pictures of `--like` or `--unlike`. A bad one would spoil every answer."""
     from ridgefind import Example
+    from ridgefind.session import checked_example
 
     lessons = []
     for path in paths or ():
         try:
-            lessons.append(Example.load(path))
+            lessons.append(checked_example(Example.load(path)))
         except ExampleError as error:
             raise OptionError(f"{path}: {error}") from error
     return tuple(lessons)

@@ -219,14 +219,14 @@ class _Job:
         return self._report(name, name, session.ranking)
 
     def _count_folder(self, folder: Path) -> bool:
-        from ridgefind.session import example_files
+        from ridgefind.session import checked_example, example_files
 
         paths, loaded = example_files(folder), {}
         if not paths:
             raise ExampleError("it holds no pictures; give a folder with one picture a symbol")
 
         def load(path: Path) -> bool:
-            loaded[str(path)] = load_example(self.index, str(path))
+            loaded[str(path)] = checked_example(load_example(self.index, str(path)))
             return True
 
         self.failed |= answer_each(paths, load) == Status.ERROR

@@ -105,7 +105,7 @@ def gallery(session: Session, cursor: int, size: tuple[int, int]) -> Frame:
 
 def in_sheet(session: Session, hit: Hit, times: float, size: tuple[int, int]) -> Frame:
     """A hit, framed, in a piece of its sheet that is `times` as tall."""
-    columns, rows = size[0] - 1, max(2, size[1] - _TOP - FOOTER)
+    columns, rows = max(2, size[0] - 1), max(2, size[1] - _TOP - FOOTER)
     x0, y0, x1, y1 = surroundings(hit, times)
     wider = max(0, (columns / (2 * rows) - 1) * (x1 - x0) / 2)
     box = (

@@ -44,14 +44,16 @@ def check_target(kind: Kind, target: str | os.PathLike[str]) -> None:
     path, suffix = Path(target), SUFFIXES[kind]
     if suffix and (path.suffix.lower() != suffix or path.is_dir()):
         raise OptionError(f"{path}: this export needs a file name that ends in {suffix}")
-    if (folder := _folder(kind, path)) and not is_vacant(folder):
-        raise OptionError(f"{folder} is in the way; remove it, or export under another name")
+    if (folder := _folder(kind, _landing(path))) and not is_vacant(folder):
+        raise OptionError(
+            f"{_folder(kind, path)} is in the way; remove it, or export under another name"
+        )
 
 
 def export(index: Archive, rankings: Rankings, kind: Kind, target: str | os.PathLike[str]) -> None:
     """Write the hits of some named rankings. `marked` fills a folder, and the others a file."""
     check_target(kind, target)
-    path = Path(os.path.abspath(target))  # noqa: PTH100, since `resolve` would follow a link
+    path = _landing(Path(target))
     for name, content in export_files(index, rankings, kind, path.name):
         write_whole(path.parent / name, content)
 
@@ -72,6 +74,11 @@ def write_whole(path: Path, content: bytes) -> None:
         raise OSError(f"cannot write {path}: {error.strerror}") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _landing(path: Path) -> Path:
+    """Where a write would really go. A link at the very end is not followed."""
+    return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
 
 
 def _folder(kind: Kind, path: Path) -> Path | None:

@@ -1,0 +1,58 @@
+"""Each way of drawing on a terminal, decoded again, gives the picture back."""
+
+import base64
+import re
+import zlib
+
+import numpy as np
+import pytest
+from commands import Terminal
+
+from ridgefind.cli.graphics import Graphics
+
+PICTURE = np.random.default_rng(0).integers(0, 256, (100, 90), np.uint8)
+
+
+def test_kitty_chunks_join_up_to_the_picture():
+    chunks = re.findall(r"\x1b_G(.*?);(.*?)\x1b\\", Graphics("kitty", (10, 20)).draw([PICTURE], 2))
+    assert "s=90,v=100" in chunks[0][0]
+    assert [keys[-3:] for keys, _ in chunks] == ["m=1"] * (len(chunks) - 1) + ["m=0"]
+    assert max(len(data) for _, data in chunks) == 4096
+    pixels = zlib.decompress(base64.b64decode("".join(data for _, data in chunks)))
+    assert np.array_equal(np.frombuffer(pixels, np.uint8)[1::3], PICTURE.ravel())
+
+
+def test_sixels_give_the_picture_in_four_greys():
+    picture = np.sort(PICTURE, axis=1)  # long runs, which are written as counts
+    output = Graphics("sixel", (10, 20)).draw([picture], 2)
+    body = re.search(r"#3;2;100;100;100(.*)\x1b\\", output)[1]
+    assert "!" in body
+    levels = np.full((102, 90), -1)
+    for number, band in enumerate(body.split("-")):
+        for layer in band.split("$"):
+            row = re.sub(r"!(\d+)(.)", lambda run: run[2] * int(run[1]), layer[2:])
+            bits = (np.frombuffer(row.encode(), np.uint8) - 63) >> np.arange(6)[:, None] & 1
+            levels[6 * number : 6 * number + 6][bits == 1] = int(layer[1])
+    assert np.array_equal(levels[:100], picture // 64)
+
+
+def test_blocks_keep_a_faint_line_the_right_way_up():
+    picture = np.full((4, 4), 255, np.uint8)
+    picture[0, :] = picture[:, 0] = 200
+    assert re.sub(r"\x1b.*?m", "", Graphics().draw([picture] * 2, 1)) == "▛▀ ▛▀\n▌  ▌ \n"
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        ("\x1b_Gi=1;OK\x1b\\\x1b[6;20;10t\x1b[?62;c", "\x1b_Ga=T"),
+        ("\x1b[6;20;10t\x1b[?63;4;22c", "\x1bP0;1q"),
+        (None, "▌"),
+    ],
+    ids=["kitty", "sixel", "silent"],
+)
+def test_the_terminal_is_asked_what_it_can_show(archive, answer, code):
+    arguments = "search", "examples/lamp.png", "--top", 2
+    with Terminal(*arguments, cwd=archive.folder, answer=answer) as terminal:
+        assert terminal.finish() == 0
+    assert {each for each in ("\x1b_Ga=T", "\x1bP0;1q", "▌") if each in terminal.output} == {code}
