@@ -16,6 +16,7 @@ from ridgefind.engine.store.shard import Shard
 from ridgefind.indexer.folder import disk_bytes
 from ridgefind.indexer.reach import enclosing
 from ridgefind.indexer.report import Failure, Info
+from ridgefind.indexer.segments import merge_all
 from ridgefind.indexer.writer import writing
 
 _PROBED_ROWS = 16  # of each coarse index, which must find them
@@ -41,7 +42,8 @@ def remove(folder: Path, paths: Sequence[str | os.PathLike[str]]) -> list[str]:
 def compact(folder: Path) -> Info:
     """Give back all the room that is not in use."""
     with writing(folder) as writer:
-        writer.compact()
+        writer.commit(merge_all)
+        writer.shrink_catalog()
     return info(folder)
 
 

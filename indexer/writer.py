@@ -162,9 +162,8 @@ class Writer:
             # LMDB keeps its last two states, and damage to a header can make it open the older.
             self._publish()
 
-    def compact(self) -> None:
-        """Merge all that can be, and copy the catalog without its free pages. This ends writing."""
-        self.commit(segments.merge_all)
+    def shrink_catalog(self) -> None:
+        """Copy the committed catalog without its free pages. This ends the writing."""
         self._catalog.abort()
         copy = catalog_path(self.folder, self._generation + 1)
         self._catalog.environment.handle.copy(os.fsencode(copy), compact=True)  # type: ignore[arg-type]

@@ -278,15 +278,17 @@ def change_something(rng, folder, index):
 @pytest.mark.parametrize("quantised", [False, True])
 @pytest.mark.parametrize("seed", range(2))
 def test_any_history_ends_with_the_hits_of_a_fresh_build(here, monkeypatch, seed, quantised):
-    rng, index = np.random.default_rng(seed), built("index", "plant")
+    rng, index = np.random.default_rng(seed), Index("index")
+    for number in range(10):
+        draw(here / f"plant/first/{number}.tif", rng.integers(10**6), pages=2)
     with monkeypatch.context() as patch:
         patch.setattr(writer, "COMMIT_BYTES", 40_000)
         if quantised:
             patch.setattr(vectors, "TRAINED_FROM_ROWS", 1)
             patch.setattr(vectors, "_LISTS_PER_ROOT_OF_ROWS", 4)  # so that most go unprobed
-            index.compact()
         else:
             patch.setattr(segments, "FULL_BYTES", 150_000)
+        add_inline(index, "plant")
         for _ in range(15):
             for _ in range(3):
                 change_something(rng, here / "plant", index)

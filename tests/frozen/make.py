@@ -1,0 +1,69 @@
+"""Write the frozen index and model of the current format, which every later release must open.
+
+Run this once for a format, before its release: `python tests/frozen/make.py`. Never run it to mend
+a failing test. The truth comes from where the symbols were drawn, not from a search.
+"""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ridgefind import Index, Model
+from ridgefind.demo import draw_archive, draw_model
+from ridgefind.engine.store.environment import FORMAT
+from ridgefind.indexer import vectors
+from ridgefind.indexer.writer import writing
+
+WANTED = ("diode", "capacitor", "ground")
+
+
+def save(grey, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(grey > 127).save(path, dpi=(300, 300))
+
+
+def write_index(folder):
+    """An index with trained and flat lists, text, a deleted sheet and a failure. Gives the truth."""
+    placements = draw_archive(folder / "sheets", sheets=1, scans=0)
+    assert set(WANTED) <= {each.name for each in placements}
+    for name in (*WANTED, "pump"):
+        save(draw_model(name), folder / "symbols" / f"{name}.png")
+    (folder / "sheets/empty.png").touch()
+    vectors.TRAINED_FROM_ROWS = 100
+    index = Index(folder / "index")
+    index.add([folder / "sheets", folder / "symbols"])
+    with writing(folder / "index") as writer:
+        writer.manifest.home = "/archive/index"
+        writer.remove(str(folder / "symbols/pump.png"))
+        writer.commit()
+        writer.shrink_catalog()
+    return {
+        name: [
+            {"path": Path(each.path).name, "page": each.page, "box": each.box}
+            for each in placements
+            if each.name == name
+        ]
+        for name in WANTED
+    }
+
+
+def main():
+    target = Path(__file__).parent / f"format-{FORMAT}"
+    shutil.rmtree(target, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        truth = write_index(folder)
+        shutil.copytree(folder / "index", target / "index", ignore=shutil.ignore_patterns("*lock"))
+    (target / "truth.json").write_text(json.dumps(truth) + "\n")
+    rng = np.random.default_rng(0)
+    for name in WANTED:
+        save(draw_model(name), target / "examples" / f"{name}.png")
+    Model.train({name: [draw_model(name, rng)] for name in WANTED}).save(target / "model")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Indexes and models that earlier releases wrote still open, and still give the right answers."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from upkeep import add_inline
+
+from ridgefind import Index, Library, Model
+from ridgefind.engine.store.environment import FORMAT
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def truth(request, tmp_path, monkeypatch):
+    frozen = Path(__file__).parent / "frozen" / f"format-{request.param}"
+    monkeypatch.chdir(shutil.copytree(frozen, tmp_path / "copy"))
+    return json.loads(Path("truth.json").read_text())
+
+
+def is_at(hit, place):
+    x0, y0, x1, y1 = place["box"]
+    x, y = (hit.box[0] + hit.box[2]) / 2, (hit.box[1] + hit.box[3]) / 2
+    on_sheet = (hit.path, hit.page) == (f"sheets/{place['path']}", place["page"])
+    return on_sheet and x0 < x < x1 and y0 < y < y1
+
+
+def assert_finds_everything(index, truth):
+    """Each symbol's places come first, in any order. The threshold is no part of the format."""
+    for name, places in truth.items():
+        hits = index.search(f"examples/{name}.png").hits
+        hits = [hit for hit in hits if hit.path.startswith("sheets/")][: len(places)]
+        assert [sum(is_at(hit, place) for hit in hits) for place in places] == [1] * len(places)
+        assert all(hit.text for hit in hits)
+
+
+def test_the_frozen_index_gives_the_right_hits_and_look_alikes(truth):
+    index = Index("index")
+    info = index.check()
+    assert (info.sheets, info.deleted, len(info.failed)) == (4, 1, 1)
+    assert_finds_everything(index, truth)
+    for name in truth:
+        assert Library(index).similar(f"examples/{name}.png")[0].path == f"symbols/{name}.png"
+
+
+def test_the_frozen_index_takes_new_drawings(truth):
+    index = Index("index")
+    Path("new.png").write_bytes(Path("examples/diode.png").read_bytes() + b"\0")
+    assert add_inline(index, "new.png").added == ["new.png"]
+    assert index.compact().sheets == 5
+    assert_finds_everything(index, truth)
+
+
+def test_the_frozen_model_gives_the_right_labels(truth):
+    model = Model.load("model")
+    assert [model.classify(f"examples/{name}.png")[0].label for name in truth] == list(truth)
