@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -127,7 +127,9 @@ def _look_alikes(snapshot: Snapshot, ranked: Ranked) -> list[LookAlike]:
     scores = np.minimum(ranked.scores, 1, dtype=np.float64).round(4).tolist()
     found = [
         LookAlike(*_place(sheet), sheet.block, score, round(math.degrees(turn)) % 360.0, bool(flip))
-        for sheet, score, turn, flip in zip(sheets, scores, *ranked[2:], strict=True)
+        for sheet, score, turn, flip in zip(
+            sheets, scores, ranked.angles, ranked.mirrored, strict=True
+        )
     ]
     return sorted(found, key=lambda each: (-each.score, each.path, each.page))
 
@@ -137,4 +139,4 @@ def _rescored(snapshot: Snapshot, example: Ink, ranked: Ranked, method: "Method"
 
     sheets = snapshot.table("wholes").sheets(ranked.rows)
     inks = [cleaned(snapshot.layers(sheet).ink()) for sheet in sheets]
-    return ranked._replace(scores=likeness(example, inks, method).astype(np.float32))
+    return replace(ranked, scores=likeness(example, inks, method).astype(np.float32))

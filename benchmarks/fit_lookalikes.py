@@ -9,6 +9,7 @@ drawings of one shape. The wrong ones pair that copy with the other shapes that 
 
 import argparse
 import json
+from dataclasses import astuple
 
 import cv2
 import numpy as np
@@ -25,6 +26,7 @@ from ridgefind.engine.lookalikes.comparing import (
     Comparison,
     Weights,
     logarithms,
+    unbend,
 )
 from ridgefind.engine.lookalikes.framing import cleaned, framed
 from ridgefind.engine.lookalikes.ranking import FINALISTS, SHORTLIST
@@ -87,7 +89,7 @@ def silhouette_pair(rng: Generator) -> tuple[Ink, Ink]:
     return pair[0], pair[1]
 
 
-def samples(pairs: list[tuple[Ink, Ink]], rivals: int, unbend: bool) -> tuple[Floats, Flags]:
+def samples(pairs: list[tuple[Ink, Ink]], rivals: int, bend: bool) -> tuple[Floats, Flags]:
     """The logarithms of the distances in right and in wrong pairs, and which are right."""
     originals, copies = (
         describe_wholes([framed(cleaned(ink)) for ink in side]).records
@@ -100,8 +102,8 @@ def samples(pairs: list[tuple[Ink, Ink]], rivals: int, unbend: bool) -> tuple[Fl
         rigid = np.delete(logarithms(comparison.distances), UNBENT, axis=1)
         order = np.argsort((rigid / rigid.std(axis=0)).sum(axis=1))
         comparison.keep(np.append(number, order[order != number][:rivals]))
-        if unbend:
-            comparison.unbend(np.arange(len(comparison.places)))
+        if bend:
+            unbend([(comparison, np.arange(len(comparison.places)))])
         logs.append(logarithms(comparison.distances))
         right.append(comparison.places == number)
     return np.concatenate(logs), np.concatenate(right)
@@ -115,14 +117,14 @@ def fit(kind: str, shapes: int, seed: int) -> Weights:
     """
     rng, lines = np.random.default_rng(seed), kind == "lines"
     pairs = [(line_pair if lines else silhouette_pair)(rng) for _ in range(shapes)]
-    logs, right = samples(pairs, FINALISTS if lines else SHORTLIST, unbend=lines)
+    logs, right = samples(pairs, FINALISTS if lines else SHORTLIST, bend=lines)
     alike = logs[right].mean(axis=0)
     unlike = np.maximum(logs[~right].mean(axis=0), alike + LEAST_GAP)
     unweighted = Weights(alike, unlike, np.ones(len(PARTS), np.float32))
     outputs = unweighted.outputs(logs)
     outputs[:, UNBENT] *= lines
     weights = in_weights(outputs, right, floor=RANKING_FLOOR, balanced=True)
-    return unweighted._replace(weights=weights.astype(np.float32))
+    return Weights(alike, unlike, weights.astype(np.float32))
 
 
 def main() -> None:
@@ -134,7 +136,7 @@ def main() -> None:
     options = parser.parse_args()
     stored = {}
     for kind in KINDS:
-        rows = np.array(fit(kind, options.shapes, options.seed), float).T.round(3).tolist()
+        rows = np.array(astuple(fit(kind, options.shapes, options.seed)), float).T.round(3).tolist()
         stored[kind] = dict(zip(PARTS, rows, strict=True))
         print(f"{kind:18}  alike unlike weight")
         for part, row in stored[kind].items():

@@ -64,7 +64,7 @@ def _step_matrices(target: Floats) -> tuple[Floats, Floats]:
 
 
 @inlined
-def _bilinear(image: Floats, x: float, y: float) -> float:
+def _bilinear(image: Floats, x: np.float32, y: np.float32) -> np.float32:
     if not (0 <= x < len(image) - 1 and 0 <= y < len(image) - 1):
         return np.float32(0)
     column, row, one = np.uint32(x), np.uint32(y), np.uint32(1)
@@ -98,7 +98,7 @@ def _resample(image: Floats, pose: Floats, amplitudes: Floats, waves: Floats, ou
 
 
 @inlined
-def _dot(first: Floats, second: Floats) -> float:
+def _dot(first: Floats, second: Floats) -> np.float32:
     total = np.float32(0)
     for n in range(len(first)):
         total += first[n] * second[n]

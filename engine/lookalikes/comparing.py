@@ -1,14 +1,15 @@
-"""Rescoring: the distances between an example and its candidates, and their fusion by the IN rule."""
+"""Rescoring: the distances from an example to its candidates, and their fusion by the IN rule."""
 
 import functools
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from ridgefind.engine.arrays import Flags, Floats, Ints
+from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
 from ridgefind.engine.lookalikes.bending import unbent
 from ridgefind.engine.lookalikes.outlines import outline_distances
 from ridgefind.engine.lookalikes.turning import best_turns
@@ -76,16 +77,26 @@ class Comparison:
             apart = outline_distances(profile.copy(), others, not self.upright)
             self.distances[:, OUTLINES.start + n] = apart**2
 
-    def unbend(self, chosen: Ints) -> None:
-        """Align some of the records elastically, and compare their ridgelets again."""
+    def aligned(self, chosen: Ints) -> Floats:
+        """The patches of some of the records, turned and unbent to lie on the example's."""
         patches = self.records["patch"][self.places[chosen]]
-        aligned = unbent(self.example["patch"], patches, self.angles[chosen], self.mirrored[chosen])
-        products = flattened(unit_levels(aligned)) * self.example["coefficients"]
-        apart = 1 - np.add.reduceat(products, _LEVEL_STARTS, axis=1) / COEFFICIENT_UNITS
-        self.distances[chosen, UNBENT] = apart.clip(0, self.distances[chosen, RIGID])
+        return unbent(self.example["patch"], patches, self.angles[chosen], self.mirrored[chosen])
 
 
-def squared_distances(code: np.ndarray, codes: np.ndarray) -> Floats:
+def unbend(finalists: Sequence[tuple[Comparison, Ints]]) -> None:
+    """Fill in the unbent distances of some records in each comparison, with one transform."""
+    patches = [comparison.aligned(chosen) for comparison, chosen in finalists]
+    coefficients = flattened(unit_levels(np.concatenate(patches)))
+    runs = np.split(coefficients, np.cumsum([len(each) for each in patches[:-1]], dtype=np.int64))
+    for (comparison, chosen), run in zip(finalists, runs, strict=True):
+        products = np.add.reduceat(run * comparison.example["coefficients"], _LEVEL_STARTS, axis=1)
+        apart = np.maximum(1 - products / COEFFICIENT_UNITS, 0)
+        comparison.distances[chosen, UNBENT] = np.minimum(
+            apart, comparison.distances[chosen, RIGID]
+        )
+
+
+def squared_distances(code: Bytes, codes: Bytes) -> Floats:
     """From one code, or one for each run of `codes`, along the last axis."""
     gaps = codes.astype(np.float32) - code
     return np.einsum("...k,...k->...", gaps, gaps)
@@ -96,7 +107,8 @@ def logarithms(distances: Floats) -> Floats:
     return np.log1p(distances / _FLOORS)
 
 
-class Weights(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weights:
     """Each part's classifier, and its weight by the IN rule.
 
     A classifier is linear in the logarithm: +1 at the mean of look-alikes, `alike`, and −1 at the
@@ -113,9 +125,12 @@ class Weights(NamedTuple):
 
     def scores(self, distances: Floats) -> Floats:
         """From 0 to 1: 1 for identical images, and about ½ where look-alikes end."""
-        identical = self.outputs(np.zeros(len(PARTS), np.float32)) @ self.weights
         fused = self.outputs(logarithms(distances)) @ self.weights
-        return (1 + np.exp(-identical)) / (1 + np.exp(-fused))
+        return (1 + np.exp(-self._identical)) / (1 + np.exp(-fused))
+
+    @functools.cached_property
+    def _identical(self) -> Floats:
+        return self.outputs(np.zeros(len(PARTS), np.float32)) @ self.weights
 
 
 @functools.cache

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Floats, Ints
-from ridgefind.engine.lookalikes.bending import unbent
 from ridgefind.engine.lookalikes.comparing import RIGID, Comparison, squared_distances
-from ridgefind.engine.lookalikes.wholes import INDEXED_LEVELS, SIZE_INDEX, SIZE_WIDTH
+from ridgefind.engine.lookalikes.outlines import SIZE_WIDTH
+from ridgefind.engine.lookalikes.wholes import INDEXED_LEVELS, SIZE_INDEX
 from ridgefind.engine.store.table import Table
 
 # What a copy at another size, pose or resolution stays within, at a tolerance of 1. Raising any
@@ -60,8 +60,7 @@ def worst_differences(comparison: Comparison) -> Floats:
     An average hides a missing dot or tick, and this does not.
     """
     example = comparison.example["patch"]
-    patches = comparison.records["patch"][comparison.places]
-    aligned = unbent(example, patches, comparison.angles, comparison.mirrored)
+    aligned = comparison.aligned(np.arange(len(comparison.places)))
     darkness = example.sum() / np.maximum(aligned.sum(axis=(1, 2), keepdims=True), 1)
     gaps = (aligned * darkness - example) / 255
     blurred = np.array([cv2.GaussianBlur(gap, (5, 5), _LOCAL_BLUR) for gap in gaps], np.float32)

@@ -40,7 +40,7 @@ def _cropped(ink: Ink) -> Ink:
 def _reduced(ink: Ink, factor: int) -> Ink:
     """Blocks of `factor` pixels a side, set where they hold as much as a hairline across them."""
     height, width = (-(-length // factor) for length in ink.shape)
-    strips = np.zeros((height, width * factor), np.uint8 if factor < 256 else np.uint16)
+    strips = np.zeros((height, width * factor), np.min_scalar_type(factor))
     for offset in range(factor):
         rows = ink[offset::factor]
         strips[: len(rows), : rows.shape[1]] += rows

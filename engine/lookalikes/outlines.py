@@ -38,13 +38,13 @@ _PENS = [cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * r + 1,) * 2) for r in
 def describe_outlines(picture: Bytes) -> tuple[Profiles, Floats]:
     """A profile for each of CLOSINGS, and the size-function vector of the first outline."""
     mask = (picture > int(_INK_SHARE * picture.max())).view(np.uint8)
-    mask = cv2.copyMakeBorder(mask, *(max(CLOSINGS),) * 4, cv2.BORDER_CONSTANT)
+    padded = cv2.copyMakeBorder(mask, *(max(CLOSINGS),) * 4, cv2.BORDER_CONSTANT)
     loops = []
     for pen in _PENS:
-        closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, pen)
+        closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, pen)
         traces, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         pixels = max(traces, key=len).reshape(-1, 2) if traces else np.zeros((1, 2), np.int32)
-        loops.append(_resampled(pixels, (len(mask) - 1) / 2))
+        loops.append(_resampled(np.asarray(pixels, np.int32), (len(padded) - 1) / 2))
     return np.array([_profile(loop) for loop in loops]), _size_vector(loops[0])
 
 

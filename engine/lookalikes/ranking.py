@@ -1,6 +1,7 @@
 """From examples to their ranked look-alikes: candidates, rescoring, then the neighbours' say."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ridgefind.engine.lookalikes.comparing import (
     Weights,
     default_weights,
     squared_distances,
+    unbend,
 )
 from ridgefind.engine.lookalikes.wholes import SIZE_INDEX
 from ridgefind.engine.store.rows import Rows
@@ -20,7 +22,8 @@ from ridgefind.engine.store.table import Table
 
 # How many candidates each stage hands on. More miss fewer look-alikes, and take longer.
 SHORTLIST = 40  # these have their outlines compared, unless more are asked for
-FINALISTS = 6  # these are unbent
+FINALISTS = 8  # these are unbent,
+_IN_THE_RUNNING = 0.6  # if they have this share of the best score
 _RESCORED = 2.5  # times the shortlist, by ridgelets and size functions
 _BY_COARSE = 5  # times the shortlist, from the coarse level's index
 _BY_SIZES = 1  # times the shortlist, from the size functions' index
@@ -28,20 +31,50 @@ _BY_SIZES = 1  # times the shortlist, from the size functions' index
 _CODE_WEIGHTS = (3.0, 1.0, 0.5, 1.0)  # in narrowing: a bend moves the coarse level least
 _CODE_FLOOR = 300.0  # a squared distance between codes that is only noise
 _VOTERS = 25  # candidates that decide the kind of shape: fewer heed a small family, and chance
+_BEHIND = 0.999  # of the first's score: the most that re-ranking gives to another
 _BATCH = 64  # examples looked up at once, to bound the memory
 
 
-class Ranked(NamedTuple):
-    """Rows of the table, best first, with the pose that takes the example to each."""
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Rows of the table, with the pose that takes the example to each."""
 
     rows: Ints
     scores: Floats
     angles: Floats  # in radians
     mirrored: Flags
 
-    def take(self, chosen: Ints | Flags) -> "Ranked":
-        """Some of them."""
-        return Ranked(*(column[chosen] for column in self))
+    def best(self, top: int) -> "Ranked":
+        """The `top` best in order, and any that tie with the last."""
+        order = _best_first(self.scores)
+        order = order[self.scores[order] >= self.scores[order[:top][-1]]]
+        return Ranked(*(column[order] for column in vars(self).values()))
+
+    def joined(self, other: "Ranked") -> "Ranked":
+        """These, and then the other's."""
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Ranked(*(np.concatenate(pair) for pair in pairs))
+
+
+class _Shortlist(NamedTuple):
+    """The candidates that are left for one example."""
+
+    candidates: Ints
+    comparison: Comparison
+    weights: Weights
+
+    def scores(self) -> Floats:
+        return self.weights.scores(self.comparison.distances)
+
+    def finalists(self) -> Ints:
+        """Those that unbending could bring to the front."""
+        scores = self.scores()
+        best = _best_first(scores)[:FINALISTS]
+        return best[scores[best] >= _IN_THE_RUNNING * scores[best[0]]]
+
+    def ranked(self) -> Ranked:
+        rows, comparison = self.candidates[self.comparison.places], self.comparison
+        return Ranked(rows, self.scores(), comparison.angles, comparison.mirrored)
 
 
 class Ranker:
@@ -53,17 +86,14 @@ class Ranker:
 
     def rank(self, examples: Rows, top: int, *, rerank: bool = True) -> list[Ranked]:
         """The `top` look-alikes of each example, and any that tie with the last."""
-        shortlist = min(max(top, SHORTLIST), len(self._table))
-        found = []
-        for example, rows in zip(
-            examples.records, self.candidates(examples.codes, shortlist), strict=True
-        ):
-            weights = self._weights(rows)
-            ranked = self._rescored(example, rows, weights, shortlist, FINALISTS)
-            if rerank and top > 1 and len(self._table) >= neighbours.FEWEST_ROWS:
-                ranked = self._reranked(example, ranked, weights)
-            found.append(ranked.take(ranked.scores >= ranked.scores[:top][-1]))
-        return found
+        length = min(max(top, SHORTLIST), len(self._table))
+        pairs = zip(examples.records, self.candidates(examples.codes, length), strict=True)
+        shortlists = [self._shortlist(example, rows, length) for example, rows in pairs]
+        if bent := [each for each in shortlists if each.weights.weights[UNBENT].any()]:
+            unbend([(each.comparison, each.finalists()) for each in bent])
+        if rerank and top > 1 and len(self._table) >= neighbours.FEWEST_ROWS:
+            return [self._reranked(each).best(top) for each in shortlists]
+        return [each.ranked().best(top) for each in shortlists]
 
     def candidates(self, codes: Sequence[Bytes], shortlist: int) -> list[Ints]:
         """The coarse level and the size functions propose rows, and all levels narrow them."""
@@ -88,23 +118,19 @@ class Ranker:
                 found.append(unique[order[: round(_RESCORED * shortlist)]])
         return found
 
-    def _weights(self, candidates: Ints) -> Weights:
-        """Those for the kind of most of the nearest: a fat pen does not make a silhouette."""
-        solid = self._table.records(candidates[:_VOTERS])["solid"]
-        return default_weights()[int(solid.mean() > 0.5)]
+    def _shortlist(
+        self, example: np.void, rows: Ints, length: int, weights: Weights | None = None
+    ) -> _Shortlist:
+        """Compare an example with rows, and then the best of them by their outlines too.
 
-    def _rescored(
-        self, example: np.void, rows: Ints, weights: Weights, shortlist: int, finalists: int = 0
-    ) -> Ranked:
-        """Compare an example with rows, dropping the weakest before each dearer stage."""
-        comparison = Comparison.of(example, self._table.records(rows), upright=self._upright)
-        comparison.keep(_best_first(weights.scores(comparison.distances))[:shortlist])
+        The weights are those for most of the nearest rows: a fat pen does not make a silhouette.
+        """
+        records = self._table.records(rows)
+        weights = weights or default_weights()[int(records["solid"][:_VOTERS].mean() > 0.5)]
+        comparison = Comparison.of(example, records, upright=self._upright)
+        comparison.keep(_best_first(weights.scores(comparison.distances))[:length])
         comparison.trace_outlines()
-        if finalists and weights.weights[UNBENT].any():
-            comparison.unbend(_best_first(weights.scores(comparison.distances))[:finalists])
-        scores = weights.scores(comparison.distances)
-        ranked = Ranked(rows[comparison.places], scores, comparison.angles, comparison.mirrored)
-        return ranked.take(_best_first(scores))
+        return _Shortlist(rows, comparison, weights)
 
     def _neighbours_of(self, rows: Ints) -> Ints:
         """Each row's nearest rows, itself among them, as (rows, neighbours.COUNT)."""
@@ -112,19 +138,25 @@ class Ranker:
         codes = [self._table.codes(index, new) for index in range(len(_CODE_WEIGHTS))]
         found = zip(new, self._table.records(new), self.candidates(codes, SHORTLIST), strict=True)
         for row, record, candidates in found:
-            nearest = self._rescored(record, candidates, self._weights(candidates), SHORTLIST)
+            nearest = self._shortlist(record, candidates, SHORTLIST).ranked().best(neighbours.COUNT)
             self._neighbours[int(row)] = np.resize(nearest.rows, neighbours.COUNT)
         return np.array([self._neighbours[row] for row in rows.tolist()])
 
-    def _reranked(self, example: np.void, ranked: Ranked, weights: Weights) -> Ranked:
+    def _reranked(self, shortlist: _Shortlist) -> Ranked:
         """Bring in the best matches' kin, and mark down strangers. The first stays as it is."""
+        ranked = shortlist.ranked().best(len(shortlist.candidates))
         rows, shares = neighbours.kinship(ranked.rows, self._neighbours_of)
         if len(more := np.setdiff1d(rows, ranked.rows)):
-            found = self._rescored(example, more, weights, len(more))
-            ranked = Ranked(*map(np.concatenate, zip(ranked, found, strict=True)))
-        best, scores = ranked.scores[0], ranked.scores.copy()
-        scores[1:] = np.minimum(scores * shares[np.searchsorted(rows, ranked.rows)], best)[1:]
-        return ranked._replace(scores=scores).take(_best_first(scores))
+            example = shortlist.comparison.example
+            ranked = ranked.joined(
+                self._shortlist(example, more, len(more), shortlist.weights).ranked()
+            )
+        first = ranked.scores[0]
+        scores = np.minimum(
+            ranked.scores * shares[np.searchsorted(rows, ranked.rows)], first * _BEHIND
+        )
+        scores[ranked.scores == first] = first
+        return replace(ranked, scores=scores)
 
 
 def _best_first(scores: Floats) -> Ints:

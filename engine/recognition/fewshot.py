@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ridgefind.engine.arrays import Doubles, Flags, Floats, Ink
 from ridgefind.engine.evaluation.degrade import worn_copy
@@ -57,7 +57,7 @@ def _margins(logs: Floats) -> Floats:
 
 
 def _stand_upright(classes: Classes, upright: bool | None) -> Flags:
-    """Which classes' examples all stand one way. Few examples say little, so the rest have a say."""
+    """Whether each class's examples stand one way. A few say little, so all classes have a say."""
     if upright is not None:
         return np.full(len(classes), upright)
     gains = np.array([turning_gain(inks) if len(inks) > 1 else np.nan for inks in classes.values()])
@@ -91,7 +91,7 @@ def _trials(gallery: Gallery, classes: Classes, progress: Progress) -> Iterator[
         progress(number - first + 1, len(classes))
 
 
-def _weights(outputs: Floats, prior: Any, prior_trials: float) -> Doubles:
+def _weights(outputs: Doubles, prior: ArrayLike, prior_trials: float) -> Doubles:
     right = np.ones(len(outputs))
     return in_weights(outputs, right, floor=RANKING_FLOOR, prior=prior, prior_samples=prior_trials)
 
@@ -184,5 +184,6 @@ class FewShot:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         """Undo `to_arrays`."""
         gallery = Gallery(*(arrays[name] for name in Gallery.ARRAYS))
-        habits = _Habits(*(arrays[f"usual-{field.name}"][()] for field in fields(_Habits)))
+        usual: list[Any] = [arrays[f"usual-{field.name}"][()] for field in fields(_Habits)]
+        habits = _Habits(*usual)
         return cls(arrays["classes"].tolist(), arrays["weights"], gallery, arrays["limits"], habits)

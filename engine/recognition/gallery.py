@@ -6,7 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ink, Ints
-from ridgefind.engine.lookalikes.comparing import OUTLINES, SIZES, UNBENT, Comparison, logarithms
+from ridgefind.engine.lookalikes.comparing import (
+    OUTLINES,
+    SIZES,
+    UNBENT,
+    Comparison,
+    logarithms,
+    unbend,
+)
 from ridgefind.engine.lookalikes.framing import cleaned, framed
 from ridgefind.engine.lookalikes.wholes import Records, describe_wholes
 from ridgefind.engine.recognition.strokes import UNITS, stroke_distances, stroke_maps
@@ -45,7 +52,7 @@ def _flat(strokes: Bytes) -> Floats:
 
 def _rigid_logs(poses: Bytes, flat: Floats) -> Floats:
     """The logarithms of the mean squared differences (poses, examples) between stroke maps."""
-    apart = np.maximum(2 - 2 * _flat(poses) @ flat.T, 0)
+    apart: Floats = np.maximum(2 - 2 * np.matmul(_flat(poses), flat.T), 0)
     return np.log1p(apart / _STROKE_FLOOR)
 
 
@@ -116,7 +123,7 @@ class Gallery:
             chosen = self._upright_examples[examples] == upright
             comparison = Comparison.of(record, self.records[examples[chosen]], upright=upright)
             comparison.trace_outlines()
-            comparison.unbend(comparison.places)
+            unbend([(comparison, comparison.places)])
             logs = logarithms(comparison.distances)
             parts = logs[:, UNBENT].mean(axis=1), logs[:, SIZES], logs[:, OUTLINES].mean(axis=1)
             found[chosen] = np.column_stack(parts)

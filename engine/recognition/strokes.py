@@ -44,7 +44,8 @@ def stroke_maps(picture: Bytes, every_pose: bool = False) -> Bytes:
     for lean in range(_LEANS if every_pose else 1):
         turned = cv2.getRotationMatrix2D((0, 0), lean * 90 / _LEANS, 1)[:, :2] @ linear
         matrix = np.column_stack([turned, (_PIXELS - 1) / 2 - turned @ centre])
-        maps.append(_directions(cv2.warpAffine(smooth, matrix, (_PIXELS, _PIXELS))))
+        body = cv2.warpAffine(smooth, matrix, (_PIXELS, _PIXELS))
+        maps.append(_directions(np.asarray(body, np.float32)))
     if not every_pose:
         return np.array(maps)
     poses = np.concatenate([maps, np.array(maps)[:, -np.arange(DIRECTIONS), :, ::-1]])
@@ -68,7 +69,8 @@ def _body_frame(picture: Bytes) -> tuple[Doubles, Doubles]:
 def _directions(picture: Floats) -> Bytes:
     """Share each pixel's gradient between its two nearest directions, and pool it into cells."""
     smooth = cv2.GaussianBlur(picture, (5, 5), _SMOOTHING, borderType=cv2.BORDER_CONSTANT)
-    shares = _shares(*cv2.cartToPolar(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)))
+    polar = cv2.cartToPolar(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+    shares = _shares(*(np.asarray(each, np.float32) for each in polar))
     spread = cv2.GaussianBlur(shares, (7, 7), _SPREAD, borderType=cv2.BORDER_CONSTANT)
     cells = cv2.resize(spread, (CELLS, CELLS), interpolation=cv2.INTER_AREA) ** _CONTRAST
     cells *= UNITS / (np.sqrt(np.mean(cells**2)) + 1e-9)
@@ -123,7 +125,7 @@ def _lower(best: Floats, costs: Floats) -> None:
 
 @kernel
 def stroke_distances(firsts: Bytes, seconds: Bytes) -> Floats:
-    """For each pair of maps, the mean squared difference left when each window takes its best shift.
+    """For each pair of maps, the mean squared difference once each window takes its best shift.
 
     Windows of both maps count, so neither a missing nor an extra stroke goes unnoticed.
     """
