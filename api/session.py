@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import get_args
 
 from ridgefind import _saved as saved
 from ridgefind._saved import Query
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.example import Example
+from ridgefind.engine.exports.views import Band, band
 from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.ranking import Ranking
 from ridgefind.engine.sheets.read import SUFFIXES
@@ -64,7 +67,6 @@ class Session:
     def __init__(self, index: Searcher) -> None:
         self.index = index
         self._steps: list[_Step] = []
-        self._ranking: Ranking | None = None
         self._numbers: dict[Spot, int] = {}
         self._own_names: set[str] = set()  # saved queries that this session may replace
 
@@ -83,16 +85,23 @@ class Session:
         """The current query."""
         return self._step.query
 
-    @property
+    @cached_property
     def ranking(self) -> Ranking:
         """The current query's candidates, refitted to the marks."""
-        if self._ranking is None:
-            step, ranking = self._step, self._step.unmarked
-            if step.marks:
-                right = [hit for hit, verdict in step.marks.items() if verdict]
-                ranking = ranking.marked(right, [hit for hit in step.marks if not step.marks[hit]])
-            self._ranking = ranking if step.threshold is None else ranking.at(step.threshold)
-        return self._ranking
+        step, ranking = self._step, self._step.unmarked
+        if step.marks:
+            right = [hit for hit, verdict in step.marks.items() if verdict]
+            wrong = [hit for hit, verdict in step.marks.items() if not verdict]
+            ranking = ranking.marked(right, wrong)
+        return ranking if step.threshold is None else ranking.at(step.threshold)
+
+    @cached_property
+    def bands(self) -> dict[Band, list[Hit]]:
+        """Those candidates by band, best first."""
+        bands: dict[Band, list[Hit]] = {name: [] for name in get_args(Band)}
+        for hit in self.ranking.candidates:
+            bands[band(self.ranking, hit)].append(hit)
+        return bands
 
     def search(self, query: Query) -> None:
         """Start on a query, with no marks."""
@@ -126,15 +135,16 @@ class Session:
         self._push(replace(self._step, marks=marks if right is None else marks | {first: right}))
 
     def set_threshold(self, threshold: float) -> None:
-        """Accept what scores at least this. Later marks leave it where it is."""
-        self._push(replace(self._step, threshold=checked_threshold(threshold)))
+        """Accept from this score up, whatever is marked later. A run of moves is undone as one."""
+        step = replace(self._step, threshold=checked_threshold(threshold))
+        is_sliding = self.can_undo and self._steps[-2].marks is step.marks
+        self._go_to([*self._steps[: -1 if is_sliding else None], step])
 
     def undo(self) -> None:
         """Take back the last mark, threshold or search."""
         if not self.can_undo:
             raise OptionError("there is nothing to undo")
-        self._steps.pop()
-        self._ranking, self._numbers = None, {}
+        self._go_to(self._steps[:-1])
 
     def saved(self) -> list[str]:
         """The names of the saved queries."""
@@ -168,7 +178,11 @@ class Session:
         )
 
     def _push(self, step: _Step) -> None:
-        if not self._steps or step.unmarked is not self._step.unmarked:
+        self._go_to([*self._steps[-_UNDO_STEPS:], step])
+
+    def _go_to(self, steps: list[_Step]) -> None:
+        if self._steps and steps[-1].unmarked is not self._step.unmarked:
             self._numbers = {}
-        self._steps = [*self._steps[-_UNDO_STEPS:], step]
-        self._ranking = None
+        self._steps = steps
+        for outdated in ("ranking", "bands"):
+            vars(self).pop(outdated, None)

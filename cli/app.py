@@ -18,7 +18,7 @@ from ridgefind.cli.commands import (
     recognition,
     search,
 )
-from ridgefind.cli.terminal import Status, complain, discard_output, note
+from ridgefind.cli.terminal import Status, complain, discard, note
 
 
 class _Commands(TyperGroup):
@@ -29,7 +29,7 @@ class _Commands(TyperGroup):
             finally:
                 sys.stdout.flush()
         except BrokenPipeError:
-            discard_output()
+            discard(sys.stdout)
         except (RidgefindError, OSError) as error:
             complain(error)
             raise typer.Exit(Status.ERROR) from error
@@ -48,12 +48,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.add_typer(demo.app)
+app.add_typer(indexing.app)
 app.add_typer(search.app)
 app.add_typer(interactive.app)
 app.add_typer(library.app)
 app.add_typer(recognition.app)
 app.add_typer(evaluate.app)
-app.add_typer(indexing.app)
 
 
 def _show_version(wanted: bool) -> None:

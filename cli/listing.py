@@ -97,7 +97,7 @@ class Listing:
         example = Thumbnail(ranking.example.picture(), ["example"])
         found = (
             Thumbnail(
-                thumbnail(self.index, hit), [f"{rank}  {hit.score:.2f}  {hit.text or ''}"[:18]]
+                thumbnail(self.index, hit.spot), [f"{rank}  {hit.score:.2f}  {hit.text or ''}"[:18]]
             )
             for rank, hit in ranked
         )

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TextIO, TypeVar
 
 import typer
 
@@ -69,7 +69,10 @@ def counted(number: int, noun: str) -> str:
 
 def note(message: object) -> None:
     """Say one line on standard error."""
-    print(shown(message), file=sys.stderr, flush=True)
+    try:
+        print(shown(message), file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        discard(sys.stderr)
 
 
 def complain(message: object) -> None:
@@ -77,9 +80,9 @@ def complain(message: object) -> None:
     note(f"ridgefind: {message}")
 
 
-def discard_output() -> None:
-    """Send the rest of standard output nowhere: its reader has seen enough, as `head` does."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def discard(stream: TextIO) -> None:
+    """Send the rest of an output nowhere: its reader has seen enough, as `head` does."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def write_json(records: Iterable[Mapping[str, object]]) -> None:

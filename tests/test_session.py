@@ -27,9 +27,10 @@ def test_undo_retraces_any_run_of_steps_and_no_mark_searches_again(own_archive, 
     for _ in range(40):
         history.append(seen(session))
         if dice.random() < 0.25:
-            session.set_threshold(dice.uniform(0.3, 0.9))
-        else:
-            session.mark(dice.choice(session.ranking.candidates), dice.choice([True, False, None]))
+            for _ in range(3):
+                session.set_threshold(dice.uniform(0.3, 0.9))
+            history.append(seen(session))
+        session.mark(dice.choice(session.ranking.candidates), dice.choice([True, False, None]))
         accepted = set(session.ranking.hits)
         for hit in session.ranking.candidates:
             assert session.verdict(hit) in (None, hit in accepted)

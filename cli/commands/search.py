@@ -1,5 +1,6 @@
 """`search`: find a symbol's occurrences."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,7 +25,7 @@ from ridgefind.cli.terminal import (
     ShardsOption,
     Status,
     answer_each,
-    discard_output,
+    discard,
     note,
 )
 
@@ -244,7 +245,7 @@ class _Job:
         except BrokenPipeError:
             if not self.keep:
                 raise
-            discard_output()  # the exports are still wanted
+            discard(sys.stdout)  # the exports are still wanted
         if self.keep:
             self.kept[query if name in self.kept else name] = ranking
         return bool(ranking.hits)

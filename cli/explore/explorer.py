@@ -74,7 +74,7 @@ class Explorer(logging.Handler):
         }
         return always | {
             **{key: partial(self._move, step) for keys, step in steps.items() for key in keys},
-            "t": lambda: self._move(len(ranking.hits) - 1 - self.cursor),
+            "t": lambda: self._move(len(self.session.bands["hit"]) - 1 - self.cursor),
             "y": partial(self._mark, True),
             "n": partial(self._mark, False),
             "+": partial(self._adjust, 1),
@@ -108,13 +108,13 @@ class Explorer(logging.Handler):
         self.view = "gallery" if self.view == view else view
 
     def _mark(self, right: bool) -> None:
-        hit, before = self._hit, len(self.session.ranking.hits)
+        hit, before = self._hit, len(self.session.bands["hit"])
         verdict = None if self.session.verdict(hit) == right else right
         self.session.mark(hit, verdict)
         self.unkept = True
         self._move(int(verdict is True))  # a right hit rises past the cursor, and a wrong one sinks
         done = {True: "Marked right", False: "Marked wrong", None: "Unmarked"}[verdict]
-        now = counted(len(self.session.ranking.hits), "hit")
+        now = counted(len(self.session.bands["hit"]), "hit")
         self.message = f"{done}, and refitted: {now}, from {before:,}."
 
     def _adjust(self, sign: int) -> None:

@@ -13,7 +13,7 @@ from ridgefind.cli.explore.screen import Frame
 from ridgefind.cli.graphics import Grey, graphics
 from ridgefind.cli.terminal import counted, shown
 from ridgefind.cli.thumbnails import GAP, fitted, strip
-from ridgefind.exports import band, surroundings, tally, thumbnail
+from ridgefind.exports import band, close_up, tally, thumbnail
 from ridgefind.session import Session
 
 FOOTER = 3
@@ -67,11 +67,11 @@ class Grid:
 def header(session: Session) -> Text:
     """The query's name and its totals."""
     ranking = session.ranking
-    hits = ranking.hits
+    hits, review = session.bands["hit"], session.bands["review"]
     line = Text.assemble(
         (shown(session.query.name), "bold"),
         (f"  {counted(len(hits), 'hit')} on {counted(len(tally(hits)), 'sheet')}", "green"),
-        (f"  {len(ranking.review):,} to review", "yellow"),
+        (f"  {len(review):,} to review", "yellow"),
         f"  threshold {ranking.threshold:.2f}",
     )
     if ranking.right or ranking.wrong:
@@ -106,21 +106,12 @@ def gallery(session: Session, cursor: int, size: tuple[int, int]) -> Frame:
 def in_sheet(session: Session, hit: Hit, times: float, size: tuple[int, int]) -> Frame:
     """A hit, framed, in a piece of its sheet that is `times` as tall."""
     columns, rows = max(2, size[0] - 1), max(2, size[1] - _TOP - FOOTER)
-    x0, y0, x1, y1 = surroundings(hit, times)
-    wider = max(0, (columns / (2 * rows) - 1) * (x1 - x0) / 2)
-    box = (
-        max(x0 - wider, 0),
-        max(y0, 0),
-        min(x1 + wider, hit.page_size[0]),
-        min(y1, hit.page_size[1]),
-    )
     longest = max(600, columns * graphics().cell[0])
-    picture = session.index.picture(hit.path, hit.page, box, longest)
-    zoom, pen = picture.shape[1] / (box[2] - box[0]), longest // 200
-    left, top, right, bottom = (round((hit.box[n] - box[n % 2]) * zoom) for n in range(4))
-    cv2.rectangle(
-        picture, (left - 4 * pen, top - 4 * pen), (right + 4 * pen, bottom + 4 * pen), 0, pen
+    picture, (x0, y0, x1, y1) = close_up(
+        session.index, hit.spot, times, longest, columns / rows / 2
     )
+    pen, gap = longest // 200, longest // 50
+    cv2.rectangle(picture, (x0 - gap, y0 - gap), (x1 + gap, y1 + gap), 0, pen)
     return Frame(pictures={_TOP: strip(graphics(), [picture], columns, rows)})
 
 
@@ -146,7 +137,7 @@ def explanation(session: Session, hit: Hit, size: tuple[int, int]) -> Frame:
 
 def counts(session: Session, size: tuple[int, int]) -> Frame:
     """The sheets with the most hits."""
-    sheets = sorted(tally(session.ranking.hits).items(), key=lambda item: -item[1])
+    sheets = sorted(tally(session.bands["hit"]).items(), key=lambda item: -item[1])
     room = max(1, size[1] - _TOP - FOOTER - 3)
     lines = [f"{hits:6,}  {page:4}  {path}" for (path, page), hits in sheets[:room]]
     if len(sheets) > room:
@@ -173,6 +164,6 @@ def _strip(session: Session, shapes: tuple[Example | Hit, ...], columns: int, ro
     def picture(shape: Example | Hit) -> Grey:
         if isinstance(shape, Example):
             return shape.picture()
-        return thumbnail(session.index, shape, max(160, rows * graphics().cell[1]))
+        return thumbnail(session.index, shape.spot, max(160, rows * graphics().cell[1]))
 
     return strip(graphics(), list(map(picture, shapes)), columns, rows)

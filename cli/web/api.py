@@ -22,6 +22,7 @@ from starlette.routing import Route
 
 from ridgefind import Example, Hit, Index, OptionError
 from ridgefind.cli.examples import parse_box
+from ridgefind.cli.graphics import Grey
 from ridgefind.cli.terminal import shown
 from ridgefind.exports import (
     SUFFIXES,
@@ -31,8 +32,8 @@ from ridgefind.exports import (
     file_name,
     plain_name,
     short_names,
-    surroundings,
     tally,
+    thumbnail,
     to_png,
 )
 from ridgefind.session import THRESHOLDS, Query, Session
@@ -49,6 +50,10 @@ _MEDIA = {".csv": "text/csv", ".html": "text/html", ".zip": "application/zip"}
 def answer(content: object, status: int = 200) -> Response:
     """A JSON response. Escaped to ASCII, it can hold file names that are not UTF-8."""
     return Response(json.dumps(content), status, {"cache-control": "no-store"}, "application/json")
+
+
+def _png(picture: Grey) -> Response:
+    return Response(to_png(picture), 200, {"cache-control": "no-store"}, "image/png")
 
 
 class Api:
@@ -74,6 +79,7 @@ class Api:
         return [
             _route("GET", "/sheets", self._sheets),
             _route("GET", "/sheets/{sheet}/picture", self._picture),
+            _route("GET", "/sheets/{sheet}/thumbnail", self._thumbnail),
             _route("GET", "/saved", lambda fields: Session(self.index).saved()),
             _route("POST", "/sessions", self._new_session),
             _route("GET", "/sessions/{session}", self._within(_state)),
@@ -113,8 +119,11 @@ class Api:
         if not 1 <= longest <= _MAX_PICTURE:
             raise OptionError(f"longest lies between 1 and {_MAX_PICTURE}")
         box = parse_box(fields["box"]) if "box" in fields else None
-        picture = self.index.picture(*self._place(fields), box, longest)
-        return Response(to_png(picture), 200, {"cache-control": "no-store"}, "image/png")
+        return _png(self.index.picture(*self._place(fields), box, longest))
+
+    def _thumbnail(self, fields: Fields) -> Response:
+        box = parse_box(_get(fields, "box", str))
+        return _png(thumbnail(self.index, (*self._place(fields), box)))
 
     def _new_session(self, fields: Fields) -> Fields:
         key = secrets.token_urlsafe(12)
@@ -213,9 +222,6 @@ def _state(session: Session, fields: Fields) -> Fields:
     if not session.started:
         return {"name": None}
     ranking, example = session.ranking, session.query.example
-    bands = dict.fromkeys(("hit", "review", "miss", "wrong"), 0)
-    for hit in ranking.candidates:
-        bands[band(ranking, hit)] += 1
     return {
         "name": session.query.name,
         "example": f"data:image/png;base64,{base64.b64encode(to_png(example.picture())).decode()}",
@@ -223,24 +229,23 @@ def _state(session: Session, fields: Fields) -> Fields:
         "threshold": ranking.threshold,
         "thresholds": THRESHOLDS,
         "weights": dict(ranking.weights),
-        "bands": bands,
-        "sheets": {_key(*sheet): count for sheet, count in tally(ranking.hits).items()},
+        "bands": {name: len(hits) for name, hits in session.bands.items()},
+        "sheets": {_key(*sheet): count for sheet, count in tally(session.bands["hit"]).items()},
         "can_undo": session.can_undo,
     }
 
 
 def _hits(session: Session, fields: Fields) -> list[Fields]:
-    ranking = session.ranking
-    hits = ranking.candidates[::-1] if fields.get("order") == "weakest" else ranking.candidates
+    hits = session.bands.get(fields["band"], []) if "band" in fields else session.ranking.candidates
     if "sheet" in fields:
         hits = [hit for hit in hits if _key(hit.path, hit.page) == fields["sheet"]]
-    if "band" in fields:
-        hits = [hit for hit in hits if band(ranking, hit) == fields["band"]]
+    if fields.get("order") == "weakest":
+        hits = hits[::-1]
     return [_hit(session, hit) for hit in hits[: max(0, _get(fields, "limit", int, len(hits)))]]
 
 
 def _hit(session: Session, hit: Hit) -> Fields:
-    sheet, box = _key(hit.path, hit.page), ",".join(f"{side:.3f}" for side in surroundings(hit))
+    sheet, box = _key(hit.path, hit.page), ",".join(map(str, hit.box))
     return {
         "hit": session.number(hit),
         "sheet": sheet,
@@ -253,7 +258,7 @@ def _hit(session: Session, hit: Hit) -> Fields:
         "measures": dict(hit.measures),
         "band": band(session.ranking, hit),
         "right": session.verdict(hit),
-        "thumbnail": f"/api/sheets/{sheet}/picture?box={box}&longest=160",
+        "thumbnail": f"/api/sheets/{sheet}/thumbnail?box={box}",
     }
 
 

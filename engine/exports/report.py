@@ -97,7 +97,7 @@ def _table(headings: Sequence[str], rows: Sequence[tuple[str, int, int]]) -> str
 
 def _gallery(index: Archive, names: dict[str, str], kind: str, title: str, hits: list[Hit]) -> str:
     figures = "\n".join(
-        f"<figure>{_image(thumbnail(index, hit, _THUMBNAIL), '')}<figcaption>"
+        f"<figure>{_image(thumbnail(index, hit.spot, _THUMBNAIL), '')}<figcaption>"
         f"<b>{hit.score:.2f}</b> {escape(hit.text or '')}<br>"
         f"{escape(_sheet_name(names, hit.path, hit.page))}</figcaption></figure>"
         for hit in hits

@@ -7,8 +7,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
+import numpy as np
+
 from ridgefind.engine.arrays import Box, Bytes
-from ridgefind.engine.search.hit import Hit
+from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.ranking import REVIEW_BAND, Ranking
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ Rankings = Mapping[str, Ranking]  # by the symbol's name
 SheetName = tuple[str, int]  # path and page
 
 _SURROUNDINGS = 1.3  # a thumbnail's side, to its hit's: enough to show a part that lies outside
+_FADED = 0.35  # the darkness of the ink there: plain to see, and plainly not what matched
 _LONGEST_PAGE = 10_000  # pixels of an exported sheet: A1 at 300 dpi, and 100 MB while it is made
 
 
@@ -48,16 +51,27 @@ def tally(hits: Iterable[Hit]) -> dict[SheetName, int]:
     return dict(sorted(Counter((hit.path, hit.page) for hit in hits).items()))
 
 
-def surroundings(hit: Hit, times: float = _SURROUNDINGS) -> Box:
-    """A square centred on a hit, `times` its size."""
-    x0, y0, x1, y1 = hit.box
+def close_up(
+    index: Archive, spot: Spot, times: float, longest: int, wideness: float = 1
+) -> tuple[Bytes, tuple[int, int, int, int]]:
+    """A picture centred on a spot and `times` its size in height, and the spot's box in it."""
+    path, page, (x0, y0, x1, y1) = spot
     x, y, half = (x0 + x1) / 2, (y0 + y1) / 2, times * max(x1 - x0, y1 - y0) / 2
-    return x - half, y - half, x + half, y + half
+    left, top, right = max(x - wideness * half, 0), max(y - half, 0), x + wideness * half
+    picture = index.picture(path, page, (left, top, right, y + half), longest)
+    sheet = index.snapshot().find(path, page)
+    zoom = picture.shape[1] / ((min(right, sheet.size[0]) if sheet else right) - left)
+    x0, y0, x1, y1 = (round(zoom * side) for side in (x0 - left, y0 - top, x1 - left, y1 - top))
+    return picture, (x0, y0, x1, y1)
 
 
-def thumbnail(index: Archive, hit: Hit, longest: int = 160) -> Bytes:
-    """A grey picture of a hit and a little of what is round it."""
-    return index.picture(hit.path, hit.page, surroundings(hit), longest)
+def thumbnail(index: Archive, spot: Spot, longest: int = 160) -> Bytes:
+    """A grey picture of a hit's spot, with a little of what is round it in a fainter grey."""
+    picture, (x0, y0, x1, y1) = close_up(index, spot, _SURROUNDINGS, longest)
+    inside = slice(max(y0 - 2, 0), y1 + 2), slice(max(x0 - 2, 0), x1 + 2)
+    faded = (255 - _FADED * (255 - picture)).astype(np.uint8)
+    faded[inside] = picture[inside]
+    return faded
 
 
 def whole_page(index: Archive, sheet: "StoredSheet") -> Bytes:

@@ -16,6 +16,7 @@ let chosen = null; // the hit whose details are shown
 let limits = { ...FIRST_LIMITS };
 let queue = Promise.resolve();
 let fading = 0;
+let sliding = null; // the threshold to send next
 
 const viewer = new Viewer($("viewer"), {
   onBox: (box) => search({ sheet: viewer.sheet.key, box }),
@@ -71,6 +72,19 @@ function mark(hit, right) {
   inTurn(async () => {
     if (state.example !== example) return; // a search came between, and the number is another's
     await act("mark", { hit: hit.hit, right: hit.right === right ? null : right });
+  });
+}
+
+// Follow the slider as it moves, and skip the values that it passed while the server was busy.
+function slide() {
+  const waiting = sliding !== null;
+  sliding = Number($("threshold").value);
+  $("threshold-value").value = sliding.toFixed(2);
+  if (waiting) return;
+  inTurn(() => {
+    const value = sliding;
+    sliding = null;
+    return act("threshold", { value });
   });
 }
 
@@ -139,7 +153,7 @@ async function showResults() {
   $("example").src = state.example;
   $("undo").disabled = !state.can_undo;
   [$("threshold").min, $("threshold").max] = state.thresholds;
-  $("threshold").value = $("threshold-value").value = state.threshold.toFixed(2);
+  if (sliding === null) $("threshold").value = $("threshold-value").value = state.threshold.toFixed(2);
 }
 
 function setPanning(panning) {
@@ -186,8 +200,7 @@ for (const section of $("results").children) {
 }
 $("sheet-filter").oninput = $("only-hits").onchange = listSheets;
 $("weakest").onchange = () => inTurn(refresh);
-$("threshold").oninput = ({ target }) => ($("threshold-value").value = (+target.value).toFixed(2));
-$("threshold").onchange = ({ target: { value } }) => inTurn(() => act("threshold", { value }));
+$("threshold").oninput = slide;
 $("saved").onchange = ({ target }) => {
   search({ saved: target.value });
   target.value = "";
