@@ -20,21 +20,21 @@ _BATCH = 64  # rows looked up at once, to bound the memory
 
 
 def duplicate_groups(table: Table, tolerance: float, upright: bool) -> list[Ints]:
-    """Groups of two or more rows. Each row is close to its group's first, so groups never drift."""
+    """Groups of two or more rows, each row a copy of at least one other in its group."""
     rows = np.sort(table.nearest(np.zeros(SIZE_WIDTH), len(table), SIZE_INDEX)[1][0])
-    free, groups = np.ones(rows[-1] + 1, bool), []
+    group_of = np.arange(rows[-1] + 1)
+    members: dict[int, list[int]] = {}
     for start in range(0, len(rows), _BATCH):
         batch = rows[start : start + _BATCH]
-        batch = batch[free[batch]]
         numbers, near, _ = table.within(table.codes(0, batch), (_CODE_REACH[0] * tolerance) ** 2)
-        for number, row in enumerate(batch):
-            if free[row]:
-                free[row] = False
-                others = near[(numbers == number) & free[near]]
-                if len(copies := _copies(table, row, others, tolerance, upright)):
-                    free[copies] = False
-                    groups.append(np.append(row, copies))
-    return groups
+        for number, row in enumerate(batch.tolist()):
+            others, own = near[numbers == number], int(group_of[row])
+            copies = _copies(table, row, others[group_of[others] != own], tolerance, upright)
+            for group in set(group_of[copies].tolist()):
+                joining = members.pop(group, [group])
+                members.setdefault(own, [own]).extend(joining)
+                group_of[joining] = own
+    return [np.array(group) for group in members.values()]
 
 
 def _copies(table: Table, row: int, others: Ints, tolerance: float, upright: bool) -> Ints:

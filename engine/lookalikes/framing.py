@@ -5,8 +5,11 @@ between the farthest ink and the hull's spread, and a slim shape is widened part
 round one, so that proportions count for less. Every step turns and mirrors with the ink.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
 from ridgefind.engine.descriptors.normalise import despeckle
@@ -16,6 +19,8 @@ SIDE = 120  # of a framed picture
 RIM = 12  # its pixels on each side that only the tips of a spiky shape reach
 
 _WORKING_SIDE = 768  # larger ink is reduced first: more keeps hairlines apart, and takes longer
+_DUST_SHARE = 0.01  # of the ink, at most, in specks to one side: more cuts off a symbol's own dots
+_DUST_MARGIN = 0.1  # of the length, at least, that such specks must add before they are cut off
 _WIDENING = 0.35  # 0 keeps proportions, and 1 makes every hull as wide as it is long
 _SLIMMEST = 0.01  # of the larger variance, added to both so that a bare line stays a line
 _REACH_SHARE = 0.5  # of the farthest ink in the radius: more clips less, but follows a long lead
@@ -24,12 +29,27 @@ _MARGIN = 1.12  # room to bend in, at a cost in resolution
 
 
 def cleaned(ink: Ink) -> Ink:
-    """The ink without speckle, cut to its box and at a working size. It is empty if blank."""
+    """The ink without speckle or dust, cut to its box and at a working size. Empty if blank."""
     ink = _cropped(ink)
     factor = -(-max(ink.shape) // _WORKING_SIDE)
     if factor > 1:
         ink = _cropped(_reduced(ink, factor))
-    return _cropped(despeckle(ink)) if _has_lone_pixel(ink) else ink
+    if not ink.size:
+        return ink
+    if _has_lone_pixel(ink):
+        ink = _cropped(despeckle(ink))
+    rows, columns = (cv2.reduce(ink, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S) for axis in (1, 0))
+    return _cropped(ink[_without_dust(rows.ravel()), _without_dust(columns.ravel())])
+
+
+def _without_dust(counts: NDArray[Any]) -> slice:
+    """Given the ink in each row or column, those that are left when far specks are cut off."""
+    margins = []
+    for inward in (counts, counts[::-1]):
+        before = inward.cumsum()
+        gaps = np.flatnonzero(inward[: before.searchsorted(_DUST_SHARE * before[-1])] == 0)
+        margins.append(gaps[-1] if len(gaps) and gaps[-1] > _DUST_MARGIN * len(counts) else 0)
+    return slice(margins[0], len(counts) - margins[1])
 
 
 def _cropped(ink: Ink) -> Ink:
@@ -51,8 +71,6 @@ def _reduced(ink: Ink, factor: int) -> Ink:
 
 
 def _has_lone_pixel(ink: Ink) -> bool:
-    if not ink.size:
-        return False
     around = cv2.boxFilter(ink, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
     return bool(((around == 1).view(np.uint8) & ink).any())
 

@@ -21,6 +21,8 @@ FORMAT = 1
 
 _HEADER = "ridgefind-model"  # first in the zip, so that even a truncated model is known for one
 _HEAD_BYTES = 64
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_SIGNS_OF_DAMAGE = (*_BAD_ZIP, LookupError, TypeError, ValueError)
 
 
 def _is_model(path: Path) -> bool:
@@ -55,9 +57,11 @@ def reading_model(path: Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
         raise StoreError(f"{path} is not a model; make one with `ridgefind train`")
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            if stored.zip.testzip():  # before NumPy parses anything
+                raise zipfile.BadZipFile
             settings = json.loads(stored[_HEADER].tobytes())
             if (version := settings.pop("format")) > FORMAT:
                 raise StoreError(f"{path} is a model of format {version}; upgrade ridgefind")
             yield settings, dict(stored)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise StoreError(f"the model {path} is damaged; train it again") from error
