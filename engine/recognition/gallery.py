@@ -52,8 +52,8 @@ def _flat(strokes: Bytes) -> Floats:
 
 def _rigid_logs(poses: Bytes, flat: Floats) -> Floats:
     """The logarithms of the mean squared differences (poses, examples) between stroke maps."""
-    apart: Floats = np.maximum(2 - 2 * np.matmul(_flat(poses), flat.T), 0)
-    return np.log1p(apart / _STROKE_FLOOR)
+    apart = np.maximum(2 - 2 * _flat(poses) @ flat.T, 0)
+    return np.log1p(apart / _STROKE_FLOOR, dtype=np.float32)
 
 
 def turning_gain(inks: Sequence[Ink]) -> float:
