@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Ink
-from ridgefind.engine.kernels import inlined, kernel
+from ridgefind.engine.kernels import borrowing, inlined
 
 Bitmap = NDArray[np.uint64]
 
@@ -76,28 +76,28 @@ def any_set(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> bool:
     return False
 
 
-@kernel
-def paint(bitmap: Bitmap, column0: int, row0: int, value: int, window: Bytes) -> None:
-    """Or `value` into `window` at each set pixel. The window starts at tile (column0, row0).
+@borrowing
+def paint(bitmap: Bitmap, column0: int, row0: int, across: int, down: int, value: int, window: Bytes) -> None:
+    """Or `value` into a flattened `window` at each set pixel.
 
-    Its sides are multiples of 8, and it may reach past the image.
+    The window measures `across` by `down` tiles, from tile (column0, row0). It may reach past the image.
     """
     columns, rows = (np.int64(bitmap[1]) + 7) >> 3, (np.int64(bitmap[0]) + 7) >> 3
     eights = window.view(np.uint64)
-    for row in range(max(row0, 0), min(row0 + len(window) // 8, rows)):
-        for column in range(max(column0, 0), min(column0 + eights.shape[1], columns)):
-            tile, y = _tile(bitmap, column, row), 8 * (row - row0)
+    for row in range(max(row0, 0), min(row0 + down, rows)):
+        for column in range(max(column0, 0), min(column0 + across, columns)):
+            tile, place = _tile(bitmap, column, row), 8 * (row - row0) * across + column - column0
             while tile:
                 bits = ((tile & np.uint64(255)) * _COLUMN) & np.uint64(0x8040201008040201)
                 ones = ((bits + np.uint64(0x7F7F7F7F7F7F7F7F)) >> np.uint64(7)) & _COLUMN
-                eights[y, column - column0] |= ones * np.uint64(value)
+                eights[np.uint64(place)] |= ones * np.uint64(value)
                 tile >>= np.uint64(8)
-                y += 1
+                place += across
 
 
 def unpack(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> Ink:
     """The pixels from (x0, y0) up to (x1, y1). Those outside the image are blank."""
     left, top = x0 % 8, y0 % 8
     window = np.zeros(((top + y1 - y0 + 7) // 8 * 8, (left + x1 - x0 + 7) // 8 * 8), np.uint8)
-    paint(bitmap, x0 // 8, y0 // 8, 1, window)
+    paint(bitmap, x0 // 8, y0 // 8, window.shape[1] // 8, len(window) // 8, 1, window.reshape(-1))
     return np.ascontiguousarray(window[top : top + y1 - y0, left : left + x1 - x0])

@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
 
 
 def borrowing(function: Function) -> Function:
-    """Compile a loop that allocates nothing, sparing it the cost of counting references."""
+    """Compile a loop that neither allocates nor returns an array, and so counts no references."""
     return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
 
 

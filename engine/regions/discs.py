@@ -18,6 +18,7 @@ from ridgefind.engine.regions.strokes import Strokes, trace
 MINOR_SIZE = 30.0  # pixels
 
 _LOOP_RADIUS, _PART_RADIUS = 2.3, 1.9  # × the root-mean-square radius: the shape and a little more
+_NARROWEST = 0.04  # of a loop's spread, added to both its axes: room for the stubs of leads
 _PAIR_RADIUS = 0.85  # × the distance between the corners
 _RADII = (5.0, 1500.0)  # pixels, of loops and parts
 _PAIR_DISTANCES = (7.0, 260.0)  # pixels
@@ -31,7 +32,7 @@ class Figure(NamedTuple):
 
     strokes: Strokes
     line_groups: Ints
-    discs: Doubles  # x, y, radius, and a pair's direction (NaN for a loop or a part)
+    discs: Doubles  # x, y, radius, a pair's direction (or NaN), and the ellipse that shows
     anchors: Ints  # (discs, 2): the groups that each one shows
 
 
@@ -60,13 +61,26 @@ def find_discs(parts: Parts, chosen: Flags, minor: Flags) -> Figure:
     dx, dy = (points[pairs[:, 1]] - points[pairs[:, 0]]).T
 
     centres = np.vstack([loops[:, 1:3], parts.moments[chosen, 1:3], points[pairs].mean(axis=1)])
-    round_radii = np.hstack([_LOOP_RADIUS * loops[:, 3], _PART_RADIUS * parts.moments[chosen, 3]])
+    spreads = np.vstack([_LOOP_RADIUS**2 * loops, _PART_RADIUS**2 * parts.moments[chosen]])
+    round_radii = np.sqrt(spreads[:, 3] + spreads[:, 5])
     radii = np.hstack([round_radii, _PAIR_RADIUS * np.hypot(dx, dy)])
     directions = np.hstack([np.full(len(round_radii), np.nan), np.arctan2(-dy, dx)])
     anchors = np.vstack([np.hstack([rims, groups[chosen]])[:, None].repeat(2, 1), point_groups[pairs]])
     kept = (radii >= _RADII[0]) & (radii <= _RADII[1])
-    discs = np.column_stack([centres, radii, directions])
+    ellipses = np.vstack([_ellipses(loops), np.tile((1.0, 0.0, 1.0), (len(radii) - len(loops), 1))])
+    discs = np.column_stack([centres, radii, directions, ellipses])
     return Figure(strokes, groups[part_at(strokes.line_pixels)], discs[kept], anchors[kept])
+
+
+def _ellipses(loops: Doubles) -> Doubles:
+    """(a, b, c) such that au² + 2buv + cv² < 1 fits each loop within its unit disc.
+
+    A long, narrow loop would otherwise share its disc with whatever lies alongside.
+    """
+    xx, xy, yy = loops[:, 3:].T
+    xx, yy = xx + _NARROWEST * (xx + yy), yy + _NARROWEST * (xx + yy)
+    major = (xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)
+    return np.column_stack([yy, -xy, xx]) * (major / (xx * yy - xy * xy))[:, None]
 
 
 @kernel

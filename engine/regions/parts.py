@@ -25,7 +25,7 @@ class Parts:
     shape: tuple[int, int]  # of the image, without the border
     runs: Runs
     of_run: Ints
-    moments: Doubles  # area, centroid x and y, root-mean-square radius
+    moments: Doubles  # see `runs.moments`
     extents: Floats  # (parts, direction, lowest or highest projection)
 
     @property

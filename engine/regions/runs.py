@@ -101,19 +101,18 @@ def connect(runs: Runs, diagonal: int) -> Ints:
 
 @kernel
 def moments(runs: Runs, parts: Ints) -> Doubles:
-    """Each part's area, centroid x and y, and root-mean-square distance from that centroid."""
-    sums = np.zeros((parts.max() + 1 if len(parts) else 0, 4))
+    """Each part's area, its centroid's x and y, and its covariances xx, xy and yy."""
+    sums = np.zeros((parts.max() + 1 if len(parts) else 0, 6))
     for run in range(len(runs)):
         length = float(runs[run, 2] - runs[run, 1])
         x, y = runs[run, 1] + length / 2, runs[run, 0] + 0.5
-        total = sums[parts[run]]
-        total[0] += length
-        total[1] += length * x
-        total[2] += length * y
-        total[3] += length * (x * x + y * y + (length * length + 1) / 12)
-    for total in sums:
-        total[1:] /= max(total[0], 1.0)
-        total[3] = np.sqrt(max(total[3] - total[1] ** 2 - total[2] ** 2, 0.0))
+        for k, term in enumerate((1.0, x, y, x * x + length * length / 12, x * y, y * y + 1 / 12)):
+            sums[parts[run], k] += length * term
+    for part in range(len(sums)):
+        area = sums[part, 0]
+        x, y = sums[part, 1] / area, sums[part, 2] / area
+        xx, xy, yy = sums[part, 3] / area, sums[part, 4] / area, sums[part, 5] / area
+        put(sums, part, (area, x, y, xx - x * x, xy - x * y, yy - y * y))
     return sums
 
 

@@ -13,6 +13,7 @@ END, BEND, JUNCTION = 1.0, 2.0, 3.0  # kinds of corner
 
 _SPUR = 4  # pixels; a dead end no longer than this is an artefact of thinning
 _STRAIGHT = 1.2  # pixels that a stroke may stray from its chord
+_CHAMFER = 5.7  # pixels; a shorter stroke between two longer ones is their corner
 _SHARP = 1.05  # radians; a turn this sharp is a corner however short its arms
 _ELBOW = 11.0  # turn × shorter arm, in pixels: more than the chords of any smooth curve reach
 _SAME_CORNER = 4.0  # pixels; thinning splits one crossing into junctions this close
@@ -156,7 +157,28 @@ def _polygon(path: Ints, width: int, closed: bool) -> Doubles:
             kept[marks[n]] = False
         else:
             start = marks[n]
-    return points[kept]
+    return _sharpen(points[kept])
+
+
+@kernel
+def _sharpen(vertices: Doubles) -> Doubles:
+    """Where thinning has cut a corner off, run the two sides on until they meet."""
+    count = n = 1
+    while n < len(vertices):
+        x, y = vertices[n, 0], vertices[n, 1]
+        if n + 2 < len(vertices):
+            ax, ay = x - vertices[count - 1, 0], y - vertices[count - 1, 1]
+            cx, cy = vertices[n + 1, 0] - x, vertices[n + 1, 1] - y
+            bx, by = vertices[n + 2, 0] - x - cx, vertices[n + 2, 1] - y - cy
+            cut, before, after = np.hypot(cx, cy), np.hypot(ax, ay), np.hypot(bx, by)
+            if cut <= _CHAMFER and min(before, after) >= 1.5 * cut:
+                onward = (cx * by - cy * bx) / (ax * by - ay * bx)
+                meet = 0 <= onward * before <= 1.5 * cut
+                x, y = (x + onward * ax, y + onward * ay) if meet else (x + cx / 2, y + cy / 2)
+                n += 1
+        put(vertices, count, (x, y))
+        count, n = count + 1, n + 1
+    return vertices[:count]
 
 
 @kernel

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
-from ridgefind.engine.kernels import kernel
+from ridgefind.engine.kernels import borrowing, kernel
 from ridgefind.engine.regions.discs import Figure
 from ridgefind.engine.regions.outlines import size_vectors
 from ridgefind.engine.regions.runs import BORDER
@@ -20,6 +20,7 @@ REGION = np.dtype(
 
 _SIDE = 24
 _RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(PHASES + 1, 8, 8))
+_GAINS = (1.0, 1.5, 1.5)  # so that each level fills its 8 bits
 _BAND = 64.0  # pixels; strokes are cut to this length and filed in a grid of this pitch
 _BATCH = 2048  # patches at a time, to stay in the processor's cache
 
@@ -29,7 +30,7 @@ def region_rows(figure: Figure) -> Rows:
     pieces, groups, starts, columns = _file(figure.strokes.lines, figure.line_groups)
     records = np.zeros(len(figure.discs), REGION)
     records["x"], records["y"] = figure.discs[:, :2].T - BORDER
-    records["radius"], records["direction"] = figure.discs[:, 2:].T
+    records["radius"], records["direction"] = figure.discs[:, 2:4].T
     batches = []
     for first in range(0, max(len(records), 1), _BATCH):
         batch = slice(first, first + _BATCH)
@@ -38,13 +39,19 @@ def region_rows(figure: Figure) -> Rows:
         levels = _RIDGELETS.transform(patches)
         phases = np.ascontiguousarray(levels[0][:, 2, 1:] + 0.5 * levels[0][:, 1, 1:]).view(np.float32)
         records["phases"][batch] = np.rint(127 * _unit(phases))
-        coarse = np.delete(local_norms(levels[0]), [1, 3, 5, 7, 8], axis=1)
-        is_pair = np.isfinite(discs[:, 3:])
+        norms = [np.delete(local_norms(levels[0]), [1, 3, 5, 7, 8], axis=1)]
+        norms += [local_norms(levels[1]), local_norms(levels[2], 3)]
+        # A finer level is scaled with the coarser ones: alone, a faint one would be mostly noise.
+        energies = np.cumsum([np.einsum("ij,ij->i", each, each) for each in norms], axis=0)
+        coarse, *finer = (
+            np.rint(each * (255 * gain / np.sqrt(energy + 1e-12))[:, None]).clip(0, 255).astype(np.uint8)
+            for each, energy, gain in zip(norms, energies, _GAINS, strict=True)
+        )
+        is_pair = np.isfinite(discs[:, 3:4])
         batches.append(
             (
-                np.hstack([_code(coarse), 255 * is_pair.astype(np.uint8)]),
-                _code(local_norms(levels[1])),
-                _code(local_norms(levels[2], 3)),
+                np.hstack([coarse, 255 * is_pair.astype(np.uint8)]),
+                *finer,
                 np.rint(255 * size_vectors(patches)).astype(np.uint8),
             )
         )
@@ -62,10 +69,6 @@ def placements(records: NDArray[Any]) -> Floats:
 
 def _unit(vectors: Floats) -> Floats:
     return vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9)
-
-
-def _code(norms: Floats) -> Bytes:
-    return np.rint(255 * _unit(norms)).astype(np.uint8)
 
 
 def _file(lines: Doubles, groups: Ints) -> tuple[Doubles, Ints, Ints, int]:
@@ -100,12 +103,12 @@ def _patches(
                 if group == 0 or group == anchors[n, 0] or group == anchors[n, 1]:
                     u, v = (pieces[piece, 0] - x) / radius, (pieces[piece, 1] - y) / radius
                     du, dv = pieces[piece, 2] / radius, pieces[piece, 3] / radius
-                    _draw(patches[n], u, v, du, dv, half)
+                    _draw(patches[n], discs[n, 4:], u, v, du, dv, half)
     return patches
 
 
-@kernel
-def _draw(patch: Floats, u: float, v: float, du: float, dv: float, half: float) -> None:
+@borrowing
+def _draw(patch: Floats, ellipse: Doubles, u: float, v: float, du: float, dv: float, half: float) -> None:
     """Add the part inside the unit disc of the stroke with middle (u, v) and span (du, dv)."""
     square = du * du + dv * dv + 1e-12
     nearest = -(u * du + v * dv) / square
@@ -120,7 +123,8 @@ def _draw(patch: Floats, u: float, v: float, du: float, dv: float, half: float) 
     for step in range(count):
         along = start + (stop - start) * (step + 0.5) / count
         a, b = u + along * du, v + along * dv
-        weight = length / count * min(1.0, 2 * (1 - a * a - b * b))
+        rim = ellipse[0] * a * a + 2 * ellipse[1] * a * b + ellipse[2] * b * b
+        weight = length / count * min(max(2 * (1 - rim), 0.0), 1.0)
         x, y = a * half + _SIDE / 2 - 0.5, b * half + _SIDE / 2 - 0.5
         column, row = int(x), int(y)
         x, y = x - column, y - row

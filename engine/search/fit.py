@@ -2,57 +2,35 @@
 
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Doubles, Floats
-from ridgefind.engine.bitmap import paint
-from ridgefind.engine.kernels import borrowing, inlined, kernel
-from ridgefind.engine.layers import Layers
+from ridgefind.engine.arrays import Doubles, Floats
+from ridgefind.engine.kernels import borrowing, inlined
 from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes, scale_of
 from ridgefind.engine.search.template import GAP, INNER, NX, NY, PART, WEIGHT, Template
+from ridgefind.engine.search.window import INK, SHADE, Window, sample
 
-LINEWORK, LETTERING, SHADE = 1, 2, 4  # the bits of a window's pixels
-INK = LINEWORK | LETTERING
+MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE, HOLLOW, PIXELS = range(8)
+EDGE_MEASURES = 8
 
-MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE = range(6)
-EDGE_MEASURES = 6
-
-_REACHES = (0.13, 0.08, 0.05, 0.04)  # of the symbol's size: how far each round looks for an edge
+# Each round of fitting: how far it looks for an edge, as a share of the symbol's size; how many
+# points it uses; and what share of them must find an edge close by for the pose to go on.
+_ROUNDS = ((0.13, 32, 0.38), (0.08, 40, 0.44), (0.05, 56, 0.47), (0.04, 96, 0.48))
+_GIVE_UP = 0.2  # the share of an outline that may be missing before measuring stops
 _STIFFNESS = 0.004  # against stretching one axis more than the other
 _SLACK_PIXELS, _SLACK = 0.7, 0.014  # an edge this far off, plus this share of the size, is in place
 _CELLS = 8  # the worst difference is that in a square of 2 × 2 of these to the symbol's size
 GRID = _CELLS + 4
 
 
-@kernel
-def window_round(pose: Doubles, reach: float, layers: Layers) -> tuple[Bytes, int, int]:
-    """The sheet within `reach` of a pose, and where that starts. The pose is moved into it."""
-    column, row = int((pose[X] - reach) // 8), int((pose[Y] - reach) // 8)
-    side = 8 * (int(reach / 4) + 2)
-    window = np.zeros((side, side), np.uint8)
-    paint(layers.linework, column, row, LINEWORK, window)
-    paint(layers.lettering, column, row, LETTERING, window)
-    paint(layers.shade, column, row, SHADE, window)
-    pose[X], pose[Y] = pose[X] - 8 * column, pose[Y] - 8 * row
-    return window, 8 * column, 8 * row
-
-
 @inlined
-def sample(window: Bytes, x: float, y: float) -> int:
-    """The bits at a point; none outside the window."""
-    column, row = np.uint64(np.int64(x)), np.uint64(np.int64(y))
-    side = np.uint64(len(window))
-    return window[row, column] if column < side and row < side else 0
-
-
-@inlined
-def _edge_offset(window: Bytes, x: float, y: float, nx: float, ny: float, reach: float) -> float:
+def _edge_offset(window: Window, x: float, y: float, nx: float, ny: float, reach: float) -> float:
     """The signed distance along the normal to the nearest edge that faces the same way.
 
     With none in reach it is +inf if the point is in ink, and −inf if it is on paper.
     """
-    step = min(max(reach / 8, 0.5), 1.5)
+    step = min(max(reach / 4, 0.7), 1.7)
     dx, dy = nx * step, ny * step
     ahead = behind = here = sample(window, x, y) & INK > 0
-    for k in range(1, int(reach / step) + 2):
+    for k in range(1, int(reach / step + 1.5)):
         now = sample(window, x + k * dx, y + k * dy) & INK > 0
         if ahead and not now:
             return (k - 0.5) * step
@@ -65,35 +43,36 @@ def _edge_offset(window: Bytes, x: float, y: float, nx: float, ny: float, reach:
 
 
 @inlined
-def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floats) -> tuple[float, float, float, float]:
-    """An edge point's place on the sheet, allowing for the pen, and its normal there."""
+def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floats, window: Window) -> tuple[float, float, float, float]:
+    """An edge point's place in the window, allowing for the pen, and its normal there."""
     a, b, c, d = matrix
-    u, v = edge[NX] / pose[ACROSS] ** 2, edge[NY] / pose[DOWN] ** 2
+    u, v = edge[NX] * pose[DOWN] ** 2, edge[NY] * pose[ACROSS] ** 2
     nx, ny = a * u + b * v, c * u + d * v
     norm = 1 / np.sqrt(nx * nx + ny * ny)
     nx, ny = nx * norm, ny * norm
-    x = pose[X] + a * edge[0] + b * edge[1] + pose[PEN] * nx
-    return x, pose[Y] + c * edge[0] + d * edge[1] + pose[PEN] * ny, nx, ny
+    x = pose[X] - window.left + a * edge[0] + b * edge[1] + pose[PEN] * nx
+    return x, pose[Y] - window.top + c * edge[0] + d * edge[1] + pose[PEN] * ny, nx, ny
 
 
 @borrowing
-def refine(pose: Doubles, template: Template, window: Bytes, scratch: Doubles) -> bool:
+def refine(pose: Doubles, template: Template, window: Window, scratch: Doubles) -> bool:
     """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless.
 
     The unknowns are the shift, turn, two scales and the pen, each in the template's frame.
     """
     edges, size, pen = template.fitted, template.size, template.pen
-    system, row, start = scratch[:6], scratch[6], pose[DOWN]
-    for turn, share in enumerate(_REACHES):
+    system, row, start = scratch, scratch[6], pose[DOWN]
+    row[7] = 0  # eight columns go faster than seven
+    for share, points, needed in _ROUNDS:
         scale, matrix = scale_of(pose), axes(pose)
         reach = 1.5 + share * size * scale
         for i in range(6):
-            for j in range(7):
+            for j in range(8):
                 system[i, j] = 0
         total = found = 0.0
-        for n in range(len(edges)):
+        for n in range(min(len(edges), points)):
             edge = edges[n]
-            x, y, nx, ny = _placed(pose, matrix, edge)
+            x, y, nx, ny = _placed(pose, matrix, edge, window)
             offset = _edge_offset(window, x, y, nx, ny, reach)
             total += edge[WEIGHT]
             if np.isfinite(offset):
@@ -103,9 +82,9 @@ def refine(pose: Doubles, template: Template, window: Bytes, scratch: Doubles) -
                 row[0], row[1], row[2] = edge[NX], edge[NY], edge[NX] * v - edge[NY] * u
                 row[3], row[4], row[5], row[6] = edge[NX] * u, edge[NY] * v, 1.0, offset / scale
                 for i in range(6):
-                    for j in range(7):
+                    for j in range(8):
                         system[i, j] += weight * row[i] * row[j]
-        if found < (0.35 + 0.04 * turn) * total:
+        if found < needed * total:
             return False
         stiffness, stretch = _STIFFNESS * total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2
         for i in range(6):
@@ -131,26 +110,29 @@ def refine(pose: Doubles, template: Template, window: Bytes, scratch: Doubles) -
 @inlined
 def _solve(system: Doubles) -> None:
     """Gauss-Jordan elimination of a positive definite system; the last column is the answer."""
-    for pivot in range(len(system)):
+    for pivot in range(6):
         inverse = 1 / system[pivot, pivot]
-        for j in range(system.shape[1]):
+        for j in range(7):
             system[pivot, j] *= inverse
-        for i in range(len(system)):
+        for i in range(6):
             factor = system[i, pivot] if i != pivot else 0.0
-            for j in range(system.shape[1]):
+            for j in range(7):
                 system[i, j] -= factor * system[pivot, j]
 
 
 @borrowing
-def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Doubles, cells: Doubles) -> None:
+def measure_edges(pose: Doubles, template: Template, window: Window, lenient: bool, measures: Doubles, cells: Doubles) -> bool:
     """Fill in how much of the template's outline is absent: in all, at its worst, and of details."""
     edges, size, matrix = template.edges, template.size, axes(pose)
     scale = scale_of(pose)
     slack = _SLACK_PIXELS + _SLACK * size * scale
+    for row in range(GRID):
+        for column in range(GRID):
+            cells[row, column] = 0
     rough = smooth = missing = total = details = 0.0
     for n in range(len(edges)):
         edge = edges[n]
-        x, y, nx, ny = _placed(pose, matrix, edge)
+        x, y, nx, ny = _placed(pose, matrix, edge, window)
         part = int(edge[PART])
         allowed = 1.6 * slack if part else slack
         offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed)
@@ -167,12 +149,14 @@ def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Do
             details += edge[WEIGHT] * cost
         else:
             missing, total = missing + edge[WEIGHT] * cost, total + edge[WEIGHT]
+            if missing > _GIVE_UP * total + 3 and not lenient:
+                return False
         column, row = int(edge[0] / size * _CELLS + _CELLS / 2 + 2), int(edge[1] / size * _CELLS + _CELLS / 2 + 2)
-        if not part and 0 <= min(column, row) and max(column, row) < len(cells):
+        if not part and 0 <= min(column, row) and max(column, row) < GRID:
             cells[row, column] += edge[WEIGHT] * cost
     worst = 0.0
-    for row in range(len(cells) - 1):
-        for column in range(len(cells) - 1):
+    for row in range(GRID - 1):
+        for column in range(GRID - 1):
             pair = cells[row, column] + cells[row, column + 1]
             worst = max(worst, pair + cells[row + 1, column] + cells[row + 1, column + 1])
     stroke = template.spacing / (2 * size)  # an edge point's worth of stroke, in symbol sizes
@@ -180,5 +164,13 @@ def measure_edges(pose: Doubles, template: Template, window: Bytes, measures: Do
     measures[MISSING_WORST] = worst * stroke
     measures[ROUGH] = rough / max(smooth, 1e-9)
     measures[DETAILS] = details * stroke
+    measures[HOLLOW], measures[PIXELS] = 0, size * scale
+    a, b, c, d = matrix
+    for n in range(len(template.fills)):
+        u, v, depth = template.fills[n, 0], template.fills[n, 1], template.fills[n, 2]
+        if depth * scale + min(pose[PEN], 0.0) > 1.3 * slack:
+            bits = sample(window, pose[X] - window.left + a * u + b * v, pose[Y] - window.top + c * u + d * v)
+            measures[HOLLOW] += template.fills[n, 3] * (0.0 if bits & INK else 0.03 if bits else 1.0)
     measures[STRETCH] = abs(np.log(pose[ACROSS] / pose[DOWN]))
     measures[PEN_CHANGE] = np.log(max(1 + 2 * pose[PEN] / (template.pen * scale), 0.05))
+    return True

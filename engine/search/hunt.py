@@ -10,21 +10,22 @@ from ridgefind.engine.arrays import Doubles, Flags, Floats, Ints
 from ridgefind.engine.example import Example
 from ridgefind.engine.regions.vectors import placements
 from ridgefind.engine.search import candidates, poses, rescore, scoring
-from ridgefind.engine.search.anatomy import SMALLEST, dissect
+from ridgefind.engine.search.anatomy import dissect
 from ridgefind.engine.search.candidates import Candidates
 from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.search.probes import find_probes
 from ridgefind.engine.search.rivals import footprints, winners
-from ridgefind.engine.search.template import frame
-from ridgefind.engine.search.verify import Matches, verify
+from ridgefind.engine.search.template import PATCH, frame
+from ridgefind.engine.search.verify import KNOWN, MEASURED, verify
+from ridgefind.engine.search.trials import Matches
 from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
 
 _FIRST_SHELL = 96  # candidates of each probe that are always tried...
 _FIRST_SHARE = 1 / 3000  # ...or this share of the index, since a larger one holds more decoys
 _GROWTH = 3  # each further shell reaches this many times as deep
-_PROMISING = 0.4  # a pose with this score keeps its probe going
+_PROMISING = 0.45  # a pose with this score keeps its probe going
 _SETTLED = 0.6  # and with this, its spot is not tried again
-_THINNEST = 0.6  # pixels: the example's pen may shrink no further
+_NEW_YIELD, _KNOWN_YIELD = 1 / 400, 1 / 8  # a probe goes on while this share of a shell finds either
 _MISSES = 5  # however weak, this many poses are found, to show when nothing is accepted
 
 
@@ -64,7 +65,9 @@ class Hunt:
         self.probes = find_probes(self.framed)
         self.table = snapshot.table("regions")
         self._settled: dict[int, Doubles] = {}
-        self._batches = [self._score([], np.zeros((0, poses.COLUMNS)), np.zeros((0, 14)), np.zeros((0, 2, 32, 32), np.float32))]
+        self._limits_at: dict[tuple[float, bool], poses.Limits] = {}
+        self._references = rescore.describe(self.framed.template.patches)
+        self._batches = [self._score([], [], np.zeros((0, MEASURED)), np.zeros((0, PATCH, PATCH), np.float32))]
 
     def run(self, enough: int | None, least: int | None) -> Found:
         """Find everything, or stop at `enough` near-perfect poses; make up `least` with weak ones."""
@@ -87,9 +90,9 @@ class Hunt:
             shell = shell[pool.ranks[shell] < depth]
             tried = Candidates(*(column[shell] for column in pool))
             late = tried.ranks >= depth // _GROWTH
-            yielded, judged = tried.probes[self._try(tried) & late], tried.probes[late]
-            going[judged] = False
-            going[yielded] = True
+            new, known = self._try(tried)
+            judged, found, refound = (np.bincount(tried.probes[late & each], minlength=len(going)) for each in (late, new, known))
+            going &= (found >= _NEW_YIELD * judged) | (refound >= _KNOWN_YIELD * judged)
             done, depth = depth, depth * _GROWTH
 
     def _try(self, tried: Candidates, *, lenient: bool = False) -> Flags:
@@ -99,24 +102,40 @@ class Hunt:
         sheets, probes = sheets[order], tried.probes[order]
         regions = placements(self.table.records(tried.rows[order]))
         cuts = np.flatnonzero(np.diff(sheets, prepend=-1, append=-1)).tolist()
-        fruitful = np.zeros(len(order), bool)
-        for start, stop in itertools.pairwise(cuts):
-            sheet = self.snapshot.sheet(sheets[start])
-            matches = Matches(regions[start:stop], probes[start:stop], self.probes.places, self.probes.starts)
-            known = self._settled.get(sheet.id, np.zeros((0, poses.COLUMNS)))
-            limits, layers = self._limits(sheet, lenient), self.snapshot.layers(sheet.id)
-            new, measures, patches, leads_to = verify(matches, known, self.framed.template, limits, layers)
-            found = self._score([sheet] * len(new), new, measures, patches)
+        work = [
+            (self.snapshot.sheet(sheets[start]), Matches(regions[start:stop], probes[start:stop], self.probes.places, self.probes.starts))
+            for start, stop in itertools.pairwise(cuts)
+        ]
+        fruitful = np.zeros((2, len(order)), bool)
+        if work:
+            found, fruitful[:, order] = self._try_sheets(work, lenient)
             self._batches.append(found.chosen(self.filters.allows_places((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)))
-            self._settled[sheet.id] = np.vstack([known, new[found.scores >= _SETTLED]])
-            fruitful[order[start:stop]] = np.append(found.scores >= _PROMISING, [True, False])[leads_to]
         return fruitful
 
-    def _score(self, sheets: list[StoredSheet], new: Doubles, measures: Doubles, patches: Floats) -> Found:
-        distances, looks = rescore.compare(patches)
-        differences = np.hstack([measures, distances])
+    def _try_sheets(self, work: list[tuple[StoredSheet, Matches]], lenient: bool) -> tuple[Found, Flags]:
+        none = np.zeros((0, poses.COLUMNS))
+        results = [
+            verify(matches, self._settled.get(sheet.id, none), self.framed.template, self._limits(sheet, lenient), self.snapshot.layers(sheet.id))
+            for sheet, matches in work
+        ]
+        measured, patches, leads_to = (np.concatenate(column) for column in zip(*results, strict=True))
+        counts = [len(each[0]) for each in results]
+        found = self._score([sheet for sheet, _ in work], counts, measured, patches)
+        good = found.scores >= _SETTLED
+        for sheet in np.unique(found.sheets[good]).tolist():
+            new = measured[good & (found.sheets == sheet), : poses.COLUMNS]
+            self._settled[sheet] = np.vstack([self._settled.get(sheet, none), new])
+        first = np.repeat(np.cumsum(counts) - counts, [len(each[2]) for each in results])
+        promising = np.append(found.scores >= _PROMISING, False)
+        return found, np.stack([promising[np.where(leads_to < 0, -1, first + leads_to)], leads_to == KNOWN])
+
+    def _score(self, sheets: list[StoredSheet], counts: list[int], measured: Doubles, patches: Floats) -> Found:
+        new, steps = measured[:, : poses.COLUMNS], measured[:, -1].astype(np.int64)
+        distances, looks = rescore.compare(patches, self._references, steps)
+        differences = np.hstack([measured[:, poses.COLUMNS : -1], distances])
         costs = scoring.costs_of(differences)
-        ids, width, height, dpi = np.array([(each.id, *each.pixels, each.dpi) for each in sheets]).reshape(-1, 4).T
+        facts = np.array([(each.id, *each.pixels, each.dpi) for each in sheets]).reshape(-1, 4)
+        ids, width, height, dpi = np.repeat(facts, counts, axis=0).T
         x, y, angle, across, down, pen, mirror = new.T[:, :, None]
         u, v = self.framed.template.hull.T
         points = x + 1j * y + (u * across * mirror + 1j * v * down) * np.exp(-1j * angle)
@@ -138,9 +157,14 @@ class Hunt:
         return float(np.hypot(*self.framed.to_example[:, 0])) * dpi / self.example.dpi
 
     def _limits(self, sheet: StoredSheet, lenient: bool) -> poses.Limits:
+        if (sheet.dpi, lenient) not in self._limits_at:
+            self._limits_at[sheet.dpi, lenient] = self._limits2(sheet, lenient)
+        return self._limits_at[sheet.dpi, lenient]
+
+    def _limits2(self, sheet: StoredSheet, lenient: bool) -> poses.Limits:
         template = self.framed.template
         least, greatest = (self._actual_size(sheet.dpi) * scale for scale in self.filters.scale)
-        least = max(least, SMALLEST / template.size, _THINNEST / template.pen)
+        least = max(least, self.framed.least_scale)
         mirrors = {None: (1.0, -1.0), False: (1.0,), True: (-1.0,)}[self.filters.mirrored]
         angles = np.radians(np.array(self.filters.angles, float)) + np.array([[self._upright], [-self._upright]])
         tolerance = float(np.radians(self.filters.angle_tolerance))

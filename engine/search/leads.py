@@ -30,6 +30,7 @@ class _Arm(NamedTuple):
     lead: Lead
     span: float  # from its tip straight on to the next paper
     balanced: bool  # whether that span ends in a like arm
+    cut: bool  # whether the crop cut it
 
 
 def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
@@ -47,24 +48,38 @@ def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
             lead = Lead(base, np.array(outward, float), length, width)
             column, row = (base + (length - 1.5) * lead.outward).astype(int)
             if length >= _STUB * width or (cut[row, column] if cropped else foot >= _STUB * width):
-                arms.append(_Arm(lead, span, bool(balanced)))
+                arms.append(_Arm(lead, span, bool(balanced), bool(cut[row, column])))
     return [arm.lead for arm in arms if not _is_bar(arm, arms, pen)]
+
+
+def in_line(one: Lead, other: Lead, tolerance: float) -> bool:
+    """Whether two leads leave in opposite directions along one line."""
+    sideways = abs((one.base - other.base) @ one.outward[::-1])
+    return bool(one.outward @ other.outward < 0 and sideways < tolerance)
 
 
 def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
     """Whether an arm is half of a stroke that another lead meets squarely in the middle."""
-    if not arm.balanced:
-        return False
-    base, outward, length, _ = arm.lead
+    outward, length = arm.lead.outward, arm.lead.length
     square = [other for other in arms if other.lead.outward @ outward == 0]
     if not square:
-        return arm.span - 2 * length <= _STEM * pen
-    middle = base @ outward + length - arm.span / 2
-    return arm.span <= length + pen or any(
-        abs(other.lead.base @ outward - middle) <= 0.1 * arm.span + 1
-        and (not other.balanced or other.span > arm.span)
+        return arm.balanced and arm.span - 2 * length <= _STEM * pen
+    if arm.balanced and arm.span <= length + pen:
+        return True
+    if arm.cut and not arm.balanced:
+        return False
+    return any(
+        _crossing(arm, other) <= 0.1 + 1 / arm.span
+        and _crossing(other, arm) <= 0.5 + pen / other.span
+        and (_crossing(other, arm) > 0.3 or (other.cut, other.span) > (arm.cut, arm.span))
         for other in square
     )
+
+
+def _crossing(arm: _Arm, other: _Arm) -> float:
+    """How far from the middle of an arm's span the other's axis passes, as a share of the span."""
+    base, outward, length, _ = arm.lead
+    return abs((other.lead.base - base) @ outward - length + arm.span / 2) / arm.span
 
 
 @inlined
@@ -87,13 +102,16 @@ def _arm_length(ink: Ink, tip: int, x: int, step: int, pen: float) -> tuple[int,
     if not 0 < width <= 2.2 * pen:
         return 0, axis, width
     length = steady = int(pen / 2)
+    usual = max(width, 0.9 * pen)  # a ragged tip is narrower than its stroke
     while length - steady < 1.5 * pen:  # a shorter swelling is noise
         start, stop = _run_at(ink, tip + step * length, int(axis))
-        if not 0 < stop - start <= width + 1.5 * pen:
+        if not 0 < stop - start <= usual + 1.5 * pen:
             break
         length += 1
-        if stop - start <= 1.25 * width + 0.5 and abs((start + stop) / 2 - axis) <= 0.4 * pen + length / 50:
+        if stop - start <= 1.3 * usual + 0.5 and abs((start + stop) / 2 - axis) <= 0.45 * pen + length / 50:
             steady = length
+            axis += ((start + stop) / 2 - axis) / length
+            width += (stop - start - width) / length
     return steady, axis, width
 
 
@@ -111,7 +129,7 @@ def _top_arms(ink: Ink, pen: float) -> Doubles:
             if not ink[y, start] or ink[y, start - 1] or count == len(arms):
                 continue
             stop = _run_at(ink, y, start)[1]
-            if ink[y - 1, start - 1 : stop + 1].any():
+            if ink[:y, start - 1 : stop + 1].any():
                 continue
             length, x, width = _arm_length(ink, y, (start + stop) // 2, 1, pen)
             if length < (max(0.9 * width, pen) if y - top <= pen else _LONG * pen):

@@ -24,10 +24,11 @@ _PHASE_FLOOR = 0.3  # the least correlation of phases for a pair's pose to be tr
 _PEAK_SHARE = 0.55  # a loop's pose must have this share of its best correlation
 _SLACK = 0.04  # of the symbol's size: how far a spot may be from ink, next to the region...
 _SLACK_GROWTH = 0.055  # ...and how that grows with the distance from it
-_MISSES = 0.13  # the share of spots that may find no ink
+_BLANK_MISS = 0.38  # of a miss: ink where the template has paper, as a label or a wire might leave
+_MISSES = 0.1  # the share of spots that may find no ink
 
 _PHASE = np.outer(np.arange(1, PHASES + 1), np.arange(TURNS) * 2 * np.pi / TURNS)
-_COS, _SIN = np.cos(_PHASE).astype(np.float32), np.sin(_PHASE).astype(np.float32)
+_COS, _SIN = np.cos(_PHASE), np.sin(_PHASE)
 
 
 class Limits(NamedTuple):
@@ -74,32 +75,41 @@ def allows(limits: Limits, pose: Doubles, slack: float) -> bool:
 
 
 @borrowing
-def propose_angles(region: Floats, place: Floats, mirror: float, angles: Floats, curve: Floats) -> int:
+def _cross(region: Floats, place: Floats, mirror: float, m: int) -> tuple[float, float]:
+    """A region's harmonic times the conjugate of a place's."""
+    p, q, u, v = region[4 + 2 * m], region[5 + 2 * m], place[4 + 2 * m], mirror * place[5 + 2 * m]
+    return p * u + q * v, q * u - p * v
+
+
+@borrowing
+def propose_angles(region: Floats, place: Floats, mirror: float, angles: Doubles, curve: Doubles) -> int:
     """Fill `angles` with the turns that bring a place's phases into line with a region's.
 
     Both are rows of (x, y, radius, direction, phases). Returns how many; `curve` is scratch.
     """
+    count = 0
+    if np.isfinite(region[3]):  # a pair of corners gives the angle itself, up to half a turn
+        angle = region[3] - mirror * place[3]
+        angle -= np.pi * np.floor((angle + 0.1) / np.pi)
+        for _ in range(2):
+            k, agreement = int(angle * TURNS / (2 * np.pi) + TURNS + 0.5) % TURNS, 0.0
+            for m in range(PHASES):
+                real, imaginary = _cross(region, place, mirror, m)
+                agreement += real * _COS[m, k] - imaginary * _SIN[m, k]
+            angles[count] = angle
+            count, angle = count + (agreement > _PHASE_FLOOR), angle + np.pi
+        return count
     for k in range(TURNS):
         curve[k] = 0
     for m in range(PHASES):
-        p, q = region[4 + 2 * m], region[5 + 2 * m]
-        u, v = place[4 + 2 * m], np.float32(mirror) * place[5 + 2 * m]
-        real, imaginary = p * u + q * v, q * u - p * v
+        real, imaginary = _cross(region, place, mirror, m)
         for k in range(TURNS):
             curve[k] += real * _COS[m, k] - imaginary * _SIN[m, k]
-    count = 0
-    if np.isfinite(region[3]):  # a pair of corners gives the angle itself, up to half a turn
-        for half in range(2):
-            angle = (region[3] - mirror * place[3] + 0.1) % np.pi - 0.1 + np.pi * half
-            if curve[int(angle * TURNS / (2 * np.pi) + TURNS + 0.5) % TURNS] > _PHASE_FLOOR:
-                angles[count] = angle
-                count += 1
-        return count
-    best = np.float32(0)
+    best = 0.0
     for k in range(TURNS):
         best = max(best, curve[k])
     for k in range(TURNS):
-        before, here, after = curve[k - 1], curve[k], curve[(k + 1) % TURNS]
+        before, here, after = curve[(k + TURNS - 1) % TURNS], curve[k], curve[(k + 1) % TURNS]
         if here > before and here >= after and here >= _PEAK_SHARE * best:
             angles[count] = (k + 0.5 * (before - after) / (before - 2 * here + after)) * 2 * np.pi / TURNS
             count += 1
@@ -109,7 +119,8 @@ def propose_angles(region: Floats, place: Floats, mirror: float, angles: Floats,
 @borrowing
 def place_pose(region: Floats, place: Floats, angle: float, mirror: float, pose: Doubles) -> None:
     """Fill in the pose that lays a place's disc on a region's."""
-    pose[ACROSS] = pose[DOWN] = region[2] / place[2]
+    scale, stretch = region[2] / place[2], place[-1]
+    pose[ACROSS], pose[DOWN] = scale * stretch, scale / stretch
     pose[ANGLE], pose[PEN], pose[MIRROR] = angle, 0, mirror
     a, b, c, d = axes(pose)
     pose[X] = region[0] - a * place[0] - b * place[1]
@@ -137,5 +148,5 @@ def looks_right(pose: Doubles, place: Floats, template: Template, layers: Layers
     for n in range(len(blanks)):
         u, v = blanks[n, 0], blanks[n, 1]
         x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
-        allowed -= 0.5 * any_set(layers.linework, x, y, x, y)
+        allowed -= _BLANK_MISS * any_set(layers.linework, x, y, x, y)
     return allowed >= 0

@@ -18,16 +18,28 @@ from ridgefind.engine.search.template import Framed
 
 MOST_PROBES = 32
 
-# Each redrawing's pen before it is thickened, the thickening, and whether its leads run on.
+
+class _Redrawing(NamedTuple):
+    pen: float = 0.0  # pixels, by scaling; 0 keeps the example's own size
+    grow: float = 0.0  # pixels added to each side of a line
+    stretch: float = 1.0  # widths are multiplied by this, and heights divided
+    wires: int = 1  # 0 for the leads as drawn, 1 to run them on, 2 to run them through the body too
+
+
 _REDRAWINGS = (
-    (2.0, 0.0, True),
-    (2.8, 0.0, True),
-    (4.0, 0.0, True),
-    (2.0, 1.0, True),
-    (1.4, 0.6, True),
-    (6.0, -1.0, True),
-    (2.8, 0.0, False),
+    _Redrawing(),
+    _Redrawing(pen=2.0),
+    _Redrawing(pen=3.0),
+    _Redrawing(pen=4.5),
+    _Redrawing(pen=2.2, grow=1.0),
+    _Redrawing(pen=1.4, grow=0.6),
+    _Redrawing(pen=6.0, grow=-1.0),
+    _Redrawing(pen=2.5, stretch=1.14),
+    _Redrawing(pen=2.5, stretch=0.88),
+    _Redrawing(pen=2.5, wires=0),
+    _Redrawing(pen=3.0, wires=2),
 )
+_SIZES = (16, 300)  # pixels across the body
 _RADII = (0.14, 1.5)  # of the size: a smaller disc gives a poor pose, a larger holds other things
 _ALIKE = 70.0**2  # squared distance between vectors that share a lookup
 _SAME_PLACE = 0.2  # of the radius
@@ -37,13 +49,13 @@ class Probes(NamedTuple):
     """Vectors to look up, most promising first, and where in the template each one lies."""
 
     codes: tuple[Bytes, ...]
-    places: Floats  # x, y, radius, direction and phases
+    places: Floats  # x, y, radius, direction, phases and stretch
     starts: Ints  # probe n has the places from starts[n] up to starts[n + 1]
 
 
 def find_probes(framed: Framed) -> Probes:
     """Choose regions that are large, that survive redrawing, and that cover the whole example."""
-    drawn = [_regions(framed, *redrawing) for redrawing in _REDRAWINGS]
+    drawn = [_regions(framed, redrawing) for redrawing in _REDRAWINGS]
     places = np.vstack([each[0] for each in drawn])
     codes = [np.vstack(level) for level in zip(*(each[1] for each in drawn), strict=True)]
     template = framed.template
@@ -63,7 +75,7 @@ def find_probes(framed: Framed) -> Probes:
     centres = places[:, :2] @ (1, 1j)
     apart = abs(centres[:, None] - centres) + abs(places[:, 2, None] - places[:, 2])
     same_place = (apart < _SAME_PLACE * places[:, 2]) & (np.isnan(places[:, 3, None]) == np.isnan(places[:, 3]))
-    merit *= np.sqrt(np.minimum(same_place.sum(axis=1), len(_REDRAWINGS)))
+    merit *= np.sqrt(np.minimum(same_place.sum(axis=1), len(_REDRAWINGS))) / (1 + 3 * abs(np.log(places[:, -1])))
     chosen, members, starts = [], [], [0]
     while len(chosen) < MOST_PROBES and merit.any():
         best = int(merit.argmax())
@@ -80,12 +92,15 @@ def find_probes(framed: Framed) -> Probes:
     return Probes(tuple(level[chosen] for level in codes), places[members], np.array(starts))
 
 
-def _regions(framed: Framed, pen: float, grow: float, wired: bool) -> tuple[Floats, tuple[Bytes, ...]]:
+def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes, ...]]:
     """The places and vectors of the regions of one redrawing."""
-    core = framed.wired if wired else framed.core
-    zoom = max(pen / framed.pen, 16 / (framed.template.size * framed.zoom))
-    size = np.ceil(np.multiply(core.shape[::-1], zoom)).astype(int)
-    matrix = np.array([[zoom, 0, 0], [0, zoom, 0]])
+    pen, grow, stretch, wires = redrawing
+    core, span = framed.cores[wires], framed.template.size * framed.zoom
+    own = float(np.hypot(*framed.to_example[:, 0])) / framed.zoom
+    zoom = float(np.clip(pen / framed.pen or own, *np.divide(_SIZES, span)))
+    zooms = np.array([zoom * stretch, zoom / stretch])
+    size = np.ceil(core.shape[::-1] * zooms).astype(int)
+    matrix = np.column_stack([np.diag(zooms), np.zeros(2)])
 
     def redrawn(ink: Ink) -> Ink:
         if reach := round(abs(grow) / zoom):
@@ -98,6 +113,6 @@ def _regions(framed: Framed, pen: float, grow: float, wired: bool) -> tuple[Floa
     minor = (parts.sizes < MINOR_SIZE) & (parts.sizes < 0.5 * parts.sizes.max(initial=0))
     records, codes = region_rows(find_discs(parts, np.ones(len(minor), bool), minor))
     places = placements(records)
-    places[:, :2] -= np.multiply(core.shape[::-1], zoom / 2)
-    places[:, :3] /= zoom * framed.zoom
-    return places, codes
+    places[:, :2] = (places[:, :2] / zooms - np.divide(core.shape[::-1], 2)) / framed.zoom
+    places[:, 2] /= zoom * framed.zoom
+    return np.column_stack([places, np.full(len(places), stretch, np.float32)]), codes

@@ -13,12 +13,13 @@ WEIGHTS = np.array([0.05, 0.15, 0.15, 0.05, 0.02, 0.58])
 THRESHOLD = 0.5
 DIGITS = 4  # of a score; beyond them, equal poses would differ by rounding alone
 
-_STROKES = np.array([3, 2, .3, .5, .5, 0, 1, .7, .1, .5, .2, 0, 1, 0]) * 3
+_STROKES = np.array([3, 2, .3, .7, .3, 0, 1, 0, 1, .7, .3, .5, .4, 0, 1, .05, 0]) * 3
 
 
 def costs_of(differences: Doubles) -> Doubles:
     """(poses, differences) to (poses, measures)."""
-    return np.column_stack([differences[:, 14:] / (0.05, 0.12, 0.2, 0.4, 0.6), differences[:, :14] @ _STROKES])
+    small = np.log(18 / differences[:, 7]).clip(0) * 2
+    return np.column_stack([differences[:, 17:] / (0.03, 0.03, 0.06, 0.12, 0.6), differences[:, :17] @ _STROKES + small])
 
 
 def fuse(costs: Doubles, weights: Doubles = WEIGHTS) -> Doubles:

@@ -3,15 +3,13 @@
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
-from ridgefind.engine.kernels import borrowing, inlined, kernel
-from ridgefind.engine.search.fit import INK, LETTERING, LINEWORK, SHADE, sample
+from ridgefind.engine.kernels import borrowing, kernel
 from ridgefind.engine.search.poses import ACROSS, DOWN, PEN, X, Y, axes, scale_of
-from ridgefind.engine.search.template import Template
+from ridgefind.engine.search.template import PATCH, Template, add_to_patch, pen_step
+from ridgefind.engine.search.window import INK, LETTERING, LINEWORK, SHADE, Window, sample
 
-PATCH = 32  # pixels along the side of the patch that is rescored
-
-INSIDE, ATTACHED, FOREIGN, LOOSE_INSIDE, LOOSE_OUTSIDE, TEXT, WORD, WIRES = range(8)
-SURPLUS_MEASURES = 8
+INSIDE, ATTACHED, FOREIGN, LOOSE_INSIDE, LOOSE_OUTSIDE, TEXT, WORD, WIRES, LETTER_OUTSIDE, PEN_STEP = range(10)
+SURPLUS_MEASURES = 10
 
 _EXPLAINED, _SEEN, _WIRE = 8, 16, 32  # further bits of a view's pixels
 _SLACK_PIXELS, _SLACK = 0.9, 0.025  # ink this near the template's, plus this share of its size, is it
@@ -20,9 +18,9 @@ _MOST_ENTRIES = 16  # wires that enter the frame and are followed
 
 @kernel
 def measure_surplus(
-    pose: Doubles, template: Template, window: Bytes, measures: Doubles, patch: Floats
+    pose: Doubles, template: Template, window: Window, measures: Doubles, patch: Floats
 ) -> None:
-    """Fill in the measures and draw the patch, less what is forgiven."""
+    """Fill in the measures, and draw the patch, less what is forgiven."""
     scale = scale_of(pose)
     view, inked = _view(pose, template.distance.shape, window)
     flat, distance = view.reshape(-1), template.distance.reshape(-1)
@@ -32,11 +30,12 @@ def measure_surplus(
     for pixel in inked:
         if distance[pixel] <= slack:
             flat[pixel] |= _EXPLAINED
-            add_to_patch(patch, template, pixel, weight[pixel])
+            add_to_patch(patch, template.to_patch, pixel, weight[pixel])
             if weight[pixel] > 0.9:
                 core += 1
                 letters += flat[pixel] & INK == LETTERING
-    measures[:] = 0
+    measures[PEN_STEP] = step = pen_step(pose[PEN] / scale / template.pen)
+    _limit(patch, template.patches[step])
     measures[WIRES] = _mark_wires(view, template)
     stack, outside = np.empty(len(inked), np.int64), template.outside.reshape(-1)
     neighbours = 0.0
@@ -52,34 +51,17 @@ def measure_surplus(
     measures[WORD] = letters / max(core, 1.0) * min(neighbours / (0.5 * template.pen * template.size) + 0.3, 1.0)
 
 
-@kernel
-def draw_template(pose: Doubles, template: Template, patch: Floats) -> None:
-    """The template's patch, as it would look in the sheet's pen."""
-    distance, weight = template.distance.reshape(-1), template.ink_weight.reshape(-1)
-    pen = max(pose[PEN] / scale_of(pose), 0.5 - template.pen / 2) + 0.5
-    for pixel in range(len(distance)):
-        if distance[pixel] < pen:
-            add_to_patch(patch, template, pixel, weight[pixel] * min(pen - distance[pixel], 1.0))
-
-
-@inlined
-def add_to_patch(patch: Floats, template: Template, pixel: int, weight: float) -> None:
-    """Spread a pixel of the frame over the patch, which is stretched to fit the body."""
-    height, width = template.distance.shape
-    u, v = pixel % width + 0.5 - width / 2, pixel // width + 0.5 - height / 2
-    x = u / template.reach[0] * (PATCH / 2) + (PATCH - 1) / 2
-    y = v / template.reach[1] * (PATCH / 2) + (PATCH - 1) / 2
-    if 0 <= min(x, y) and max(x, y) < PATCH - 1:
-        column, row = int(x), int(y)
-        x, y = x - column, y - row
-        patch[row, column] += weight * (1 - x) * (1 - y)
-        patch[row, column + 1] += weight * x * (1 - y)
-        patch[row + 1, column] += weight * (1 - x) * y
-        patch[row + 1, column + 1] += weight * x * y
+@borrowing
+def _limit(patch: Floats, reference: Floats) -> None:
+    """Let no stroke be much heavier than the template's, as one that runs along a wall would be."""
+    for y in range(1, PATCH - 1):
+        for x in range(1, PATCH - 1):
+            beside = max(reference[y, x - 1], reference[y, x + 1], reference[y - 1, x], reference[y + 1, x])
+            patch[y, x] = min(patch[y, x], 1.1 * max(reference[y, x], 0.8 * beside) + 0.3 * patch[y, x])
 
 
 @kernel
-def _view(pose: Doubles, shape: tuple[int, int], window: Bytes) -> tuple[Bytes, Ints]:
+def _view(pose: Doubles, shape: tuple[int, int], window: Window) -> tuple[Bytes, Ints]:
     """The sheet in the template's frame, inside a blank rim, and a list of its inked pixels."""
     a, b, c, d = axes(pose)
     height, width = shape
@@ -89,12 +71,12 @@ def _view(pose: Doubles, shape: tuple[int, int], window: Bytes) -> tuple[Bytes, 
         for i in range(samples):
             for j in range(samples):
                 u, v = (j + 0.5) / samples - width / 2, row + (i + 0.5) / samples - height / 2
-                x, y = pose[X] + a * u + b * v, pose[Y] + c * u + d * v
+                x, y = pose[X] - window.left + a * u + b * v, pose[Y] - window.top + c * u + d * v
                 for column in range(1, width - 1):
-                    view[row, column] |= sample(window, x + a * column, y + c * column)
+                    view[np.uint64(row), np.uint64(column)] |= sample(window, x + a * column, y + c * column)
     inked, count, flat = np.empty(view.size, np.int64), 0, view.reshape(-1)
     for pixel in range(len(flat)):
-        inked[count] = pixel
+        inked[np.uint64(count)] = pixel
         count += flat[pixel] & INK > 0
     return view, inked[:count]
 
@@ -155,13 +137,15 @@ def _judge(
     members[0], count, done = seed, 1, 0
     flat[seed] |= _SEEN
     attached = leaves = False
-    inside = beyond = 0.0
+    inside = beyond = sx = sy = xx = xy = yy = 0.0
     while done < count:
         pixel = members[done]
         done += 1
         row, column = divmod(pixel, width)
         leaves |= min(row, column) == 1 or row == height - 2 or column == width - 2
         exposed = 0
+        sx, sy = sx + column, sy + row
+        xx, xy, yy = xx + column * column, xy + column * row, yy + row * row
         for step in (-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1):
             bits = flat[pixel + step]
             attached |= bits & _EXPLAINED > 0 and bits & LINEWORK > 0
@@ -178,14 +162,17 @@ def _judge(
     inside, beyond = inside / template.size, beyond / template.size
     if attached or leaves:
         measures[INSIDE] += inside
-        shown = (1.0, 0.3 if leaves else 1.0)
+        shown = (1.0, 0.0 if leaves else 1.0)
         if attached:
             measures[FOREIGN if leaves else ATTACHED] += beyond
         else:
             shown = (1.0, 0.0)
     else:
         measures[LOOSE_INSIDE] += inside
-        measures[LOOSE_OUTSIDE] += beyond
-        shown = (0.6, 0.3)
+        xx, xy, yy = xx - sx * sx / count, xy - sx * sy / count, yy - sy * sy / count
+        large = xx + yy > count * (0.3 * template.size) ** 2
+        drawn = large or abs(xy) > 0.45 * np.sqrt(xx * yy)
+        measures[LOOSE_OUTSIDE if drawn else LETTER_OUTSIDE] += beyond
+        shown = (0.6, 0.3 * drawn)
     for pixel in members[:count]:
-        add_to_patch(patch, template, pixel, min(weights[pixel], 1.0) * shown[int(outside[pixel] > 0)])
+        add_to_patch(patch, template.to_patch, pixel, min(weights[pixel], 1.0) * shown[int(outside[pixel] > 0)])

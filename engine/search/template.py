@@ -11,22 +11,30 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
 from ridgefind.engine.errors import ExampleError
+from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.regions.strokes import END, strokes_of
 from ridgefind.engine.search.anatomy import _PLAIN, Anatomy, resampled
+from ridgefind.engine.search.leads import Lead, in_line
 
 # Columns of `Template.edges`.
 X, Y, NX, NY, WEIGHT, GAP, INNER, PART = range(8)
 
+PATCH = 32  # pixels along the side of the patch that is rescored
+
+_GOLDEN = (5**0.5 - 1) / 2
+_PEN_STEPS = np.array([-0.25, -0.12, 0, 0.15, 0.3, 0.5, 0.75, 1.0])  # edge offsets, in pens
 _PEN = 2.4  # pixels of the frame: finer costs time, and coarser blurs small parts together
 _SIZES = (32.0, 128.0)  # the body's longer side, in pixels of the frame
 _MARGIN = 0.45  # of the body's mean side: how far away other ink can still be part of a symbol
-_EDGES, _FITTED, _SPOTS, _BLANKS = 420, 96, 24, 8  # how many points of each kind, at most
+_LEAST_PIXELS = (12, 7, 4)  # across an instance's longer side, shorter side and usual cell
+_EDGES, _SPOTS, _BLANKS = 360, 24, 14  # how many points of each kind, at most
 # The rest are shares of the body's size.
 _LEAD_NEEDED = 0.2  # this much of a lead must be there...
 _LEAD_WEIGHT = 0.12  # ...and beyond it, a lead counts for this little
 _NEAR = 0.12  # ink this near the body counts against it at half weight
 _FAR_WEIGHT = 0.12
 _PATCH_REACH = 0.78  # the patch's disc holds the body's corners and a little more
+_THROUGH_WEIGHT = 0.3  # a line from lead to lead may be the wire, drawn under the symbol
 _OVERSHOOT = 0.16  # a stroke that ends freely must not run on by this much
 
 
@@ -34,11 +42,13 @@ class Template(NamedTuple):
     """Lengths are in pixels of the frame."""
 
     size: float  # the body's longer side
+    span: float  # how far from its centre a pose is fitted
     pen: float
     edges: Floats  # outline points: place, outward normal, weight, width of paper ahead, whether
     # that paper is inside the body, and which detail (from 1) it belongs to
     fitted: Floats  # the rows of `edges` that steer a pose
     spacing: float  # between outline points
+    fills: Floats  # points deep in solid ink: place, depth and the stroke length that each is worth
     spots: Floats  # a few points on ink, spread out
     letter_miss: float  # how much it counts against a pose that a spot lies on lettering
     blanks: Floats  # a few points well clear of it
@@ -47,18 +57,19 @@ class Template(NamedTuple):
     extra_weight: Floats  # map: how much ink there that the example lacks counts against a hit
     ink_weight: Floats  # map: how much the example's own ink counts
     hull: Floats  # of all that a hit's box encloses
-    reach: Floats  # of the rescored patch, across and down
+    to_patch: Floats  # where each pixel of the frame lies in the rescored patch
+    patches: Floats  # the template's own patch, in each of several pens
 
 
 class Framed(NamedTuple):
     """A template, with the pictures that its regions are found in."""
 
     template: Template
-    core: Ink  # with its leads as drawn
-    wired: Ink  # with its leads run on, as on a sheet
+    cores: tuple[Ink, Ink, Ink]  # with its leads as drawn, run on, and run through the body too
     details: Ink
     zoom: float  # pixels of these pictures to one of the frame
     pen: float  # in pixels of the pictures
+    least_scale: float  # below this, an instance has too few pixels to show the symbol's shape
     half: Doubles  # the body's half width and height, in pixels of the frame
     to_example: Doubles  # 2 × 2, from the frame's axes to the example's pixels
 
@@ -80,14 +91,15 @@ def frame(anatomy: Anatomy) -> Framed:
         resampled(image, matrix, canvas)
         for image in (anatomy.core, body, anatomy.details, anatomy.text, anatomy.shade)
     )
-    wired = core.copy()
+    wired, through = core.copy(), np.zeros_like(core)
     for lead in anatomy.leads:
-        ends = lead.base + shift + np.outer([lead.length - 1, sum(canvas)], lead.outward)
-        across = abs(lead.outward[::-1]) * lead.width / 2
-        x0, y0, x1, y1 = np.round([*(ends.min(0) - across), *(ends.max(0) + across)]).clip(0).astype(int)
-        wired[y0:y1, x0:x1] = 1
+        wired[_along(lead, shift, lead.length - 1, sum(canvas), lead.width)] = 1
+        for other in anatomy.leads:
+            if in_line(lead, other, anatomy.pen):
+                through[_along(lead, shift, (other.base - lead.base) @ lead.outward, 0, lead.width)] = 1
 
     hull = np.zeros_like(core)
+    through &= cv2.fillPoly(hull.copy(), cv2.findContours(core, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], (1,))
     cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(body)), (1,))
     outside, to_ink = _distance(hull), _distance(wired | details)
     distance = np.where(wired | details, 0.5 - _distance(1 - (wired | details)), to_ink - 0.5)
@@ -96,8 +108,9 @@ def frame(anatomy: Anatomy) -> Framed:
     ink_weight = np.where(on_lead, 1 - (1 - _LEAD_WEIGHT) * beyond, 1)
     extra_weight = _FAR_WEIGHT + (1 - _FAR_WEIGHT) / (1 + (outside / (_NEAR * size)) ** 2)
     extra_weight[_distance(_free_ends(body, wired, anatomy.pen)) < _OVERSHOOT * size] = 2.0
-    extra_weight *= np.where(on_lead, 1 - beyond, 1)
+    extra_weight *= np.where(on_lead, 1 - 0.7 * beyond, 1)
     extra_weight[_distance(shade) <= anatomy.pen / 2] = 0
+    extra_weight[_distance(through) <= anatomy.pen] *= _THROUGH_WEIGHT
     near_text = (_distance(text) < 2 * anatomy.pen) | (_distance(details) < 1.5 * anatomy.pen) & (outside > 0)
     extra_weight[near_text] *= 0.25
     ink_weight[(_distance(details) <= to_ink) & (outside > 0)] = 0.3
@@ -107,6 +120,7 @@ def frame(anatomy: Anatomy) -> Framed:
     edges, spacing = _edges(core, details, shade, ink_weight, outside, size)
     edges[:, :2] = (edges[:, :2] - centre) / zoom
     edges[:, GAP] /= zoom
+    edges = edges[np.argsort(np.arange(len(edges)) * _GOLDEN % 1)]  # any first few are spread out
     steering = edges[(edges[:, PART] == 0) & (edges[:, WEIGHT] > _LEAD_WEIGHT * 1.5)]
     clear = (outside == 0) & (extra_weight >= 1) & (distance > 0.1 * size + anatomy.pen / 2)
 
@@ -116,14 +130,19 @@ def frame(anatomy: Anatomy) -> Framed:
     def placed(points: Doubles) -> Floats:
         return ((points - centre) / zoom).astype(np.float32)
 
+    reach = _PATCH_REACH * np.maximum([width, height], size / 2.5) / zoom
+    to_patch = (np.indices(shape).reshape(2, -1)[::-1].T + 0.5 - np.divide(shape[::-1], 2)) / reach
+    to_patch = np.ascontiguousarray(to_patch * (PATCH / 2) + (PATCH - 1) / 2, np.float32)
     boxed = cv2.convexHull(cv2.findNonZero(anatomy.core | anatomy.details)).reshape(-1, 2)
     template = Template(
         size=size / zoom,
+        span=float(np.hypot(*(steering[:, :2].T)).max() + 0.2 * size / zoom),
         pen=anatomy.pen / zoom,
         edges=edges,
-        fitted=np.ascontiguousarray(steering[:: 1 + len(steering) // _FITTED]),
+        fitted=steering,
         spacing=spacing / zoom,
-        spots=placed(_spread((distance < -0.25 * anatomy.pen) & (core > 0) & (ink_weight > 0.9), _SPOTS)),
+        fills=_fills(in_frame(distance / zoom), in_frame(ink_weight), size / zoom, anatomy.pen / zoom),
+        spots=placed(_spread((distance < -min(0.25 * anatomy.pen, 0.9)) & (core > 0) & (ink_weight > 0.6), _SPOTS)),
         letter_miss=0.1 if cv2.connectedComponents(core)[0] > 2 else 0.6,
         blanks=placed(_spread(clear, _BLANKS)),
         distance=in_frame(distance / zoom),
@@ -131,9 +150,12 @@ def frame(anatomy: Anatomy) -> Framed:
         extra_weight=in_frame(extra_weight),
         ink_weight=in_frame(ink_weight),
         hull=placed(boxed + shift + 0.5),
-        reach=(_PATCH_REACH * np.maximum([width, height], size / 2.5) / zoom).astype(np.float32),
+        to_patch=to_patch,
+        patches=_patches(in_frame(distance / zoom).ravel(), in_frame(ink_weight).ravel(), to_patch, anatomy.pen / zoom),
     )
-    return Framed(template, core, wired, details, zoom, anatomy.pen, np.divide([width, height], 2 * zoom), anatomy.to_example[:, :2] * zoom)
+    cell = np.median(np.append(edges[edges[:, INNER] > 0, GAP] * zoom, size)) + anatomy.pen
+    least = min(max(np.divide(_LEAST_PIXELS, (size, min(width, height), cell))), 0.75 / anatomy.zoom)
+    return Framed(template, (core, wired, wired | through), details, zoom, anatomy.pen, least * zoom, np.divide([width, height], 2 * zoom), anatomy.to_example[:, :2] * zoom)
 
 
 def _distance(ink: Ink) -> Floats:
@@ -143,14 +165,20 @@ def _distance(ink: Ink) -> Floats:
     return cv2.distanceTransform((ink == 0).view(np.uint8), cv2.DIST_L2, 5)
 
 
+def _along(lead: Lead, shift: Doubles, start: float, stop: float, width: float) -> tuple[slice, slice]:
+    """The pixels of a strip on a lead's axis, between two distances from its base."""
+    ends = lead.base + shift + np.outer([start, stop], lead.outward)
+    across = abs(lead.outward[::-1]) * width / 2
+    (x0, y0), (x1, y1) = np.round([ends.min(0) - across, ends.max(0) + across]).clip(0).astype(int)
+    return slice(y0, y1), slice(x0, x1)
+
+
 def _body(anatomy: Anatomy) -> Ink:
     """The core, with its leads cut back to their bases."""
     body = anatomy.core.copy()
     for lead in anatomy.leads:
-        ends = lead.base + np.outer([anatomy.pen / 2, lead.length + 2], lead.outward)
-        across = abs(lead.outward[::-1]) * (lead.width / 2 + 0.6 * anatomy.pen)
-        x0, y0, x1, y1 = np.round([*(ends.min(0) - across), *(ends.max(0) + across)]).clip(0).astype(int)
-        body[y0:y1, x0:x1] = 0
+        width = lead.width + 1.2 * anatomy.pen
+        body[_along(lead, np.zeros(2), anatomy.pen / 2, lead.length + 2, width)] = 0
     return body
 
 
@@ -187,6 +215,47 @@ def _edges(
     labels: Bytes = cv2.connectedComponents(details)[1]
     columns = [points, normals, weight[y, x], gaps, inner, labels[y, x]]
     return np.column_stack(columns).astype(np.float32), spacing
+
+
+@inlined
+def add_to_patch(patch: Floats, to_patch: Floats, pixel: int, weight: float) -> None:
+    """Spread a pixel of the frame over the patch, which is stretched to fit the body."""
+    x, y = to_patch[pixel, 0], to_patch[pixel, 1]
+    if 0 <= min(x, y) and max(x, y) < PATCH - 1:
+        column, row = int(x), int(y)
+        x, y = x - column, y - row
+        patch[row, column] += weight * (1 - x) * (1 - y)
+        patch[row, column + 1] += weight * x * (1 - y)
+        patch[row + 1, column] += weight * (1 - x) * y
+        patch[row + 1, column + 1] += weight * x * y
+
+
+@inlined
+def pen_step(offset: float) -> int:
+    """Which of the template's patches has its edges nearest to this many pens farther out."""
+    step = 0
+    while step + 1 < len(_PEN_STEPS) and 2 * offset > _PEN_STEPS[step] + _PEN_STEPS[step + 1]:
+        step += 1
+    return step
+
+
+@kernel
+def _patches(distance: Floats, weight: Floats, to_patch: Floats, pen: float) -> Floats:
+    patches = np.zeros((len(_PEN_STEPS), PATCH, PATCH), np.float32)
+    for step in range(len(_PEN_STEPS)):
+        edge = _PEN_STEPS[step] * pen + 0.5
+        for pixel in range(len(distance)):
+            if distance[pixel] < edge:
+                add_to_patch(patches[step], to_patch, pixel, weight[pixel] * min(edge - distance[pixel], 1.0))
+    return patches
+
+
+def _fills(distance: Floats, weight: Floats, size: float, pen: float) -> Floats:
+    step = max(round(size / 24), 1)
+    y, x = np.multiply(np.nonzero(distance[::step, ::step] < -0.8 * pen), step)
+    places = np.column_stack([x, y]) + 0.5 - np.divide(distance.shape[::-1], 2)
+    worth = weight[y, x] * step**2 / (pen * size)
+    return np.column_stack([places, -distance[y, x], worth]).astype(np.float32)
 
 
 def _spread(allowed: np.ndarray, count: int) -> Doubles:

@@ -1,0 +1,204 @@
+"""One sheet's matched regions, turned into refined poses without trying any pose twice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
+from ridgefind.engine.kernels import borrowing, kernel
+from ridgefind.engine.layers import Layers
+from ridgefind.engine.search import fit, poses
+from ridgefind.engine.search.poses import ANGLE, COLUMNS, DOWN, MIRROR, Limits, X, Y, scale_of
+from ridgefind.engine.search.template import Template
+from ridgefind.engine.search.window import Window, cut_window, side_for
+
+# A trial is a pose, its edge measures, its cost, and whether its spot needs no further poses.
+COST = COLUMNS + fit.EDGE_MEASURES
+_STATE, _NEXT = COST + 1, COST + 2
+_OPEN, _SETTLED, _FLAWLESS = 0, 1, 2
+
+_SAME_POSE = 0.13  # of the size: poses that move no part of the body by more will refine alike
+_SAME_SPOT = 0.25  # of the size: between the centres of rival poses for one symbol
+_SETTLED_COST = 0.025  # at this cost a spot needs no further matches...
+_FLAWLESS_COST = 0.001  # ...and with no more missing than this, not even this match's other poses
+_PLAINER = 0.004  # cost that a mirror or a half turn must save, to be reported
+_CELL, _CELLS = 64, 64  # trials are filed in a grid that repeats every 64 × 64 pixels
+
+
+class Matches(NamedTuple):
+    """Regions of one sheet, each paired with a probe, the most promising first."""
+
+    regions: Floats  # x, y, radius, direction and phases
+    probes: Ints
+    places: Floats  # like `regions`, in the template's frame, and then the redrawing's stretch
+    starts: Ints  # probe n has the places from starts[n] up to starts[n + 1]
+
+
+@kernel
+def try_all(
+    matches: Matches, known: Doubles, template: Template, limits: Limits, layers: Layers
+) -> tuple[Doubles, Ints]:
+    """The trials, the `known` poses first, and for each match the best that it led to, or −1."""
+    trials, count = np.zeros((len(known) + 256, _NEXT + 1)), len(known)
+    grid = np.full((_CELLS, _CELLS), -1, np.int32)
+    for n in range(count):
+        for column in range(COLUMNS):
+            trials[n, column] = known[n, column]
+        trials[n, _STATE] = _FLAWLESS
+        _file(trials, n, grid)
+    leads_to, scratch = np.full(len(matches.regions), -1), np.empty((fit.GRID + 3, poses.TURNS))
+    window = np.empty(1 << 16, np.uint8)
+    match = 0
+    while match < len(leads_to):
+        match, count, needed = _try_some(
+            matches, match, trials, count, grid, leads_to, template, limits, layers, window, scratch
+        )
+        if needed > len(window):
+            window = np.empty(2 * needed, np.uint8)
+        if count == len(trials):
+            trials = np.concatenate((trials, trials))
+    return trials[:count], leads_to
+
+
+@borrowing
+def _try_some(
+    matches: Matches,
+    first: int,
+    trials: Doubles,
+    count: int,
+    grid: Ints,
+    leads_to: Ints,
+    template: Template,
+    limits: Limits,
+    layers: Layers,
+    window: Bytes,
+    scratch: Doubles,
+) -> tuple[int, int, int]:
+    """Go on from match `first` until `trials` or `window` is too small.
+
+    Returns the match to resume at, the number of trials, and the window that it needs.
+    """
+    angles, curve = scratch[-1], scratch[-2]
+    for match in range(first, len(leads_to)):
+        region, probe = matches.regions[match], matches.probes[match]
+        places = matches.places[matches.starts[probe] : matches.starts[probe + 1]]
+        if leads_to[match] < 0:
+            leads_to[match] = _explained(region, places, trials, grid, template.size)
+            if leads_to[match] >= 0:
+                continue
+        for mirror in limits.mirrors:
+            for row in range(len(places)):
+                for k in range(poses.propose_angles(region, places[row], mirror, angles, curve)):
+                    if count == len(trials):
+                        return match, count, 0
+                    pose = trials[count]
+                    poses.place_pose(region, places[row], angles[k], mirror, pose)
+                    if not poses.allows(limits, pose, 0.25):
+                        continue
+                    if not (limits.lenient or poses.looks_right(pose, places[row], template, layers)):
+                        continue
+                    trial = _earlier(pose, trials, grid, template.size)
+                    if trial < 0:
+                        side = side_for(template.span * scale_of(pose))
+                        if side * side > len(window):
+                            return match, count, side * side
+                        _try(pose, template, limits, layers, window, side, scratch)
+                        _file(trials, count, grid)
+                        trial, count = count, count + 1
+                    if leads_to[match] < 0 or trials[trial, COST] < trials[leads_to[match], COST]:
+                        leads_to[match] = trial
+    return len(leads_to), count, 0
+
+
+@borrowing
+def _try(
+    trial: Doubles, template: Template, limits: Limits, layers: Layers, pixels: Bytes, side: int, scratch: Doubles
+) -> None:
+    """Refine a trial's pose and fill in the rest of it. A hopeless one keeps its first pose."""
+    trial[COST], trial[_STATE] = np.inf, _OPEN
+    pose, measures = scratch[-3], trial[COLUMNS:COST]
+    for column in range(COLUMNS):
+        pose[column] = trial[column]
+    window = Window(pixels, side, *cut_window(pose, layers, pixels, side))
+    if not (fit.refine(pose, template, window, scratch) or limits.lenient):
+        return
+    if not poses.allows(limits, pose, 0.0):
+        return
+    for column in range(COLUMNS):
+        trial[column] = pose[column]
+    if not fit.measure_edges(trial, template, window, limits.lenient, measures, scratch):
+        return
+    missing = measures[fit.MISSING] + 0.4 * measures[fit.MISSING_WORST]
+    missing += 0.1 * min(measures[fit.DETAILS] + measures[fit.HOLLOW], 1.0)
+    cost = missing + 0.05 * measures[fit.ROUGH] + 0.3 * measures[fit.STRETCH] ** 2
+    trial[COST] = cost + _PLAINER * ((trial[MIRROR] < 0) + (1 - np.cos(trial[ANGLE] - 0.1)) / 2)
+    if cost < _SETTLED_COST:
+        trial[_STATE] = _SETTLED if missing > _FLAWLESS_COST else _FLAWLESS
+
+
+@borrowing
+def _cell(position: float) -> int:
+    return int(np.floor(position / _CELL))
+
+
+@borrowing
+def _file(trials: Doubles, trial: int, grid: Ints) -> None:
+    row, column = _cell(trials[trial, Y]) % _CELLS, _cell(trials[trial, X]) % _CELLS
+    trials[trial, _NEXT], grid[row, column] = grid[row, column], trial
+
+
+@borrowing
+def _explained(region: Floats, places: Floats, trials: Doubles, grid: Ints, size: float) -> int:
+    """A settled trial in which a region is one of the places, or −1."""
+    for row in range(len(places)):
+        scale = region[2] / places[row, 2]
+        away, slack = scale * np.sqrt(places[row, 0] ** 2 + places[row, 1] ** 2), _SAME_POSE * size * scale
+        reach = away + slack
+        for y in range(_cell(region[1] - reach), _cell(region[1] + reach) + 1):
+            for x in range(_cell(region[0] - reach), _cell(region[0] + reach) + 1):
+                n = grid[y % _CELLS, x % _CELLS]
+                while n >= 0:
+                    if trials[n, _STATE] != _OPEN and _same_size(scale, scale_of(trials[n])):
+                        apart = np.sqrt((trials[n, X] - region[0]) ** 2 + (trials[n, Y] - region[1]) ** 2)
+                        if abs(apart - away) < slack:
+                            return int(n)
+                    n = np.int32(trials[n, _NEXT])
+    return -1
+
+
+@borrowing
+def _earlier(pose: Doubles, trials: Doubles, grid: Ints, size: float) -> int:
+    """The trial that makes this pose pointless, or −1."""
+    reach = _SAME_SPOT * size * pose[DOWN]
+    for y in range(_cell(pose[Y] - reach), _cell(pose[Y] + reach) + 1):
+        for x in range(_cell(pose[X] - reach), _cell(pose[X] + reach) + 1):
+            n = grid[y % _CELLS, x % _CELLS]
+            while n >= 0:
+                if same_spot(pose, trials[n], size) and (
+                    trials[n, _STATE] == _FLAWLESS or _same_pose(pose, trials[n], size)
+                ):
+                    return int(n)
+                n = np.int32(trials[n, _NEXT])
+    return -1
+
+
+@borrowing
+def _same_size(one: float, other: float) -> bool:
+    return 0.82 * other < one < 1.22 * other
+
+
+@borrowing
+def same_spot(one: Doubles, other: Doubles, size: float) -> bool:
+    """Whether two poses cover the same ground, however they are turned."""
+    reach = _SAME_SPOT * size * one[DOWN]
+    near = (one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2 < reach**2
+    return near and _same_size(scale_of(one), scale_of(other))
+
+
+@borrowing
+def _same_pose(one: Doubles, other: Doubles, size: float) -> bool:
+    if one[MIRROR] != other[MIRROR]:
+        return False
+    turn, growth = poses.turn_between(one[ANGLE], other[ANGLE]), scale_of(other) / scale_of(one) - 1
+    moved = np.sqrt((one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2) / (one[DOWN] * size)
+    return moved + np.sqrt(turn**2 + growth**2) / 2 < _SAME_POSE
