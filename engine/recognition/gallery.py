@@ -47,13 +47,14 @@ class Symbols(NamedTuple):
 
 
 def _flat(strokes: Bytes) -> Floats:
-    return strokes.reshape(len(strokes), -1) / np.float32(UNITS * strokes[0].size ** 0.5)
+    length: float = UNITS * strokes[0].size ** 0.5
+    return strokes.reshape(len(strokes), -1).astype(np.float32) / length
 
 
 def _rigid_logs(poses: Bytes, flat: Floats) -> Floats:
     """The logarithms of the mean squared differences (poses, examples) between stroke maps."""
     apart = np.maximum(2 - 2 * _flat(poses) @ flat.T, 0)
-    return np.log1p(apart / _STROKE_FLOOR, dtype=np.float32)
+    return np.log1p(apart / _STROKE_FLOOR).astype(np.float32, copy=False)
 
 
 def turning_gain(inks: Sequence[Ink]) -> float:
