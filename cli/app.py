@@ -1,7 +1,9 @@
 """The `ridgefind` command: gathers the commands, and turns failures into one line and a status."""
 
+import gc
 import io
 import logging
+import os
 import sys
 from typing import Annotated, Any
 
@@ -19,6 +21,9 @@ from ridgefind.cli.commands import (
     search,
 )
 from ridgefind.cli.terminal import Status, complain, discard, note
+
+# More than the imports make: at the default of 700, collecting is much of a short command's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class _Commands(TyperGroup):
@@ -87,4 +92,11 @@ def main() -> None:
     log = logging.getLogger("ridgefind")
     log.setLevel(logging.INFO)
     log.addHandler(_Notes())
-    app(prog_name="ridgefind")
+    # Commands run their own threads and processes, which these pools would only spin against.
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        app(prog_name="ridgefind")
+    finally:
+        gc.freeze()  # skips the collection at exit

@@ -1,5 +1,6 @@
 """Print a ranking: as JSON lines, as plain text in a pipe, or as pictures and a table."""
 
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from ridgefind.cli.terminal import console, counted, note, shown, table, write_j
 from ridgefind.exports import band, tally, thumbnail
 
 _SCREENFUL = 20  # the rows that a terminal gets, unless it asks for all
+_BOX_STEPS = 500  # a printed box is exact to one part in so many of the page, in any unit
 _LONGEST_TABLE = 500  # rich needs a second for so many rows, so more are printed plain
 
 
@@ -35,7 +37,10 @@ class Listing:
         else:
             self.show_hits(query, ranking)
         if not self.as_json or not hits:
-            _say(f"{query}: {self._summary(ranking, hits)}")
+            sys.stdout.flush()
+            note(f"{query}: {self._summary(ranking, hits)}")
+        if sys.stdout.isatty() and not self.as_json:
+            print()
 
     def _record(self, query: str, ranking: Ranking, rank: int, hit: Hit) -> dict[str, object]:
         record = {
@@ -85,9 +90,11 @@ class Listing:
         if on_terminal:
             self._show_pictures(ranking, ranked)
         headings = [">rank", ">score", "file", ">page", "box", ">angle", ">scale", "text"]
+        rows = [_row(ranking, *each) for each in ranked]
         if self.explain:
-            headings[4:] = [f">{name} ×{weight:.2f}" for name, weight in ranking.weights.items()]
-        _print_rows(query, headings, [self._row(ranking, *each) for each in ranked])
+            _print_explained(query, ranking, headings, rows, [hit for _, hit in ranked])
+        else:
+            _print_rows(query, headings, rows)
         if len(listed) < len(hits):
             print(f"… and {len(hits) - len(listed):,} more, which --all lists.")
 
@@ -103,16 +110,6 @@ class Listing:
         )
         show_thumbnails(chain([example], found))
 
-    def _row(self, ranking: Ranking, rank: int, hit: Hit) -> list[object]:
-        kind = band(ranking, hit)
-        start = [rank if kind == "hit" else f"{kind} {rank}", f"{hit.score:.2f}"]
-        start += [hit.path, hit.page]
-        if self.explain:
-            return [*start, *(f"{hit.measures[name]:.2f}" for name in ranking.weights)]
-        box = ",".join(f"{side:.0f}" for side in hit.box)
-        angle = f"{'mirror ' * hit.mirrored}{round(hit.angle) % 360}"
-        return [*start, box, angle, f"{hit.scale:.2f}", hit.text or ""]
-
     def _summary(self, ranking: Ranking, hits: list[Hit]) -> str:
         if ranking.top is not None and hits:
             return f"the best {len(hits):,}, however weak; leave out --top for a count"
@@ -120,17 +117,43 @@ class Listing:
         if not hits:
             summary = "no hit"
             for miss in ranking.misses(1):
-                box = ",".join(f"{side:.0f}" for side in miss.box)
-                place = f"{miss.path}, page {miss.page}, box {box}"
+                place = f"{miss.path}, page {miss.page}, box {_box(miss)}"
                 summary += f"; the nearest miss scores {miss.score:.2f} ({place})"
         if doubtful := len(ranking.review):
             summary += f"; {doubtful:,} to review" + ("" if self.review else " (--review)")
         return summary
 
 
-def _say(line: str) -> None:
-    sys.stdout.flush()
-    note(line)
+def _box(hit: Hit) -> str:
+    digits = max(0, math.ceil(math.log10(_BOX_STEPS / max(hit.page_size))))
+    return ",".join(f"{side:.{digits}f}" for side in hit.box)
+
+
+def _row(ranking: Ranking, rank: int, hit: Hit) -> list[object]:
+    kind = band(ranking, hit)
+    standing = rank if kind == "hit" else f"{kind} {rank}", f"{hit.score:.2f}"
+    pose = f"{'mirror ' * hit.mirrored}{round(hit.angle) % 360}", f"{hit.scale:.2f}"
+    return [*standing, hit.path, hit.page, _box(hit), *pose, hit.text or ""]
+
+
+def _print_explained(
+    query: str, ranking: Ranking, headings: list[str], rows: list[list[object]], hits: list[Hit]
+) -> None:
+    """The measures as further columns or, since no terminal is so wide, as a second table."""
+    weights = {name: f"{weight:.2f}" for name, weight in ranking.weights.items()}
+    scores = [[f"{hit.measures[name]:.2f}" for name in weights] for hit in hits]
+    pairs = list(zip(rows, scores, strict=True))
+    if not sys.stdout.isatty():
+        more = [f"{name} ×{weight}" for name, weight in weights.items()]
+        _print_rows(query, headings + more, [[*row, *each] for row, each in pairs])
+    elif pairs:
+        _print_rows(query, headings, rows)
+        print()
+        lines: list[Iterable[object]] = [
+            ["weight", *weights.values()],
+            *([row[0], *each] for row, each in pairs),
+        ]
+        _print_rows(query, [f">{name}" for name in ("rank", *weights)], lines)
 
 
 def _print_rows(query: str, headings: Sequence[str], rows: Sequence[Iterable[object]]) -> None:

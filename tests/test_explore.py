@@ -27,6 +27,8 @@ def test_a_whole_job_from_the_first_page_to_the_saved_query(own_archive):
         assert hits(terminal) < len(found)
         terminal.press("u", until="Undone")
         assert hits(terminal) == len(found)
+        terminal.press("gllT", until=f"threshold {min(found[2]['score'], 0.99):.2f}")
+        terminal.press("u", until="threshold 0.50")
         terminal.press("++", until="threshold 0.54")
         terminal.press("gy", until="✓ right")
         terminal.press("tn", until="✓1 ✗1")

@@ -16,7 +16,7 @@ from commands import invoke
 from pictures import pdf
 from PIL import Image
 
-from ridgefind import Index, OptionError
+from ridgefind import Index, OptionError, StoreError
 from ridgefind.exports import export, tally
 
 # A lamp: a circle with a cross, 30 points wide.
@@ -143,6 +143,13 @@ def test_a_copy_keeps_its_text_or_shows_what_was_indexed(index, diodes, caplog):
         assert [pdfium.raw.FPDFPage_GetAnnotCount(page) for page in pages] == counts
         assert ("STAGE A" in pages[0].get_textpage().get_text_range()) == has_text
     assert "plant-02.pdf is offline or has changed" in caplog.text
+
+
+def test_hits_of_a_drawing_that_has_left_the_index_are_not_exported(index, diodes):
+    index.remove("sheets/plant-01.pdf")
+    with pytest.raises(StoreError, match="search again"):
+        export(index, {"diode": diodes}, "marked", "marked")
+    assert not Path("marked").exists()
 
 
 def test_no_export_overwrites_a_drawing(index, diodes):

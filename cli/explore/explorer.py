@@ -33,6 +33,7 @@ class Explorer(logging.Handler):
         self.session, self.screen = session, screen
         self.view: View = "gallery"
         self.cursor, self.zoom = 0, 1 if graphics().kind == "blocks" else 2
+        self.first = 0  # the candidate at the top of the page
         self.message = ""
         self.unkept = False  # whether there are marks that are neither saved nor exported
         self.done = False
@@ -67,19 +68,20 @@ class Explorer(logging.Handler):
             ("right", "l"): 1,
             ("up", "k"): -grid.across,
             ("down", "j"): grid.across,
-            ("page up", "b"): -grid.page,
-            ("page down", " "): grid.page,
             ("home", "g"): -self.cursor,
             ("end", "G"): len(ranking.candidates),
         }
         return always | {
             **{key: partial(self._move, step) for keys, step in steps.items() for key in keys},
-            "t": lambda: self._move(len(self.session.bands["hit"]) - 1 - self.cursor),
+            **dict.fromkeys(("page up", "b"), partial(self._turn, -grid.page)),
+            **dict.fromkeys(("page down", " "), partial(self._turn, grid.page)),
+            "t": partial(self._go_to_threshold, grid.page),
             "y": partial(self._mark, True),
             "n": partial(self._mark, False),
             "+": partial(self._adjust, 1),
             "=": partial(self._adjust, 1),
             "-": partial(self._adjust, -1),
+            "T": lambda: self._set_threshold(self._hit.score),
             "enter": partial(self._toggle, "sheet"),
             "x": partial(self._toggle, "explanation"),
             "c": partial(self._toggle, "counts"),
@@ -104,6 +106,22 @@ class Explorer(logging.Handler):
     def _move(self, step: int) -> None:
         self.cursor = max(0, min(self.cursor + step, len(self.session.ranking.candidates) - 1))
 
+    def _turn(self, step: int) -> None:
+        self._move(step)
+        self.first += step
+
+    def _go_to_threshold(self, page: int) -> None:
+        self._move(len(self.session.bands["hit"]) - 1 - self.cursor)
+        self.first = self.cursor - page // 2
+
+    def _scroll(self) -> int:
+        """Keep the cursor on the page, and the page full."""
+        page = views.Grid.of(*self.screen.size).page
+        if not self.first <= self.cursor < self.first + page:
+            self.first = self.cursor - page // 2
+        self.first = max(0, min(self.first, len(self.session.ranking.candidates) - page))
+        return self.first
+
     def _toggle(self, view: View) -> None:
         self.view = "gallery" if self.view == view else view
 
@@ -121,7 +139,9 @@ class Explorer(logging.Handler):
         if self.view == "sheet":
             self.zoom = max(0, min(self.zoom - sign, len(_ZOOMS) - 1))
             return
-        wanted = round(self.session.ranking.threshold + sign * _THRESHOLD_STEP, 2)
+        self._set_threshold(round(self.session.ranking.threshold + sign * _THRESHOLD_STEP, 2))
+
+    def _set_threshold(self, wanted: float) -> None:
         self.session.set_threshold(max(THRESHOLDS[0], min(wanted, THRESHOLDS[1])))
 
     def _undo(self) -> None:
@@ -202,12 +222,12 @@ class Explorer(logging.Handler):
         self._draw()
 
     def _draw(self) -> None:
-        frame, rows = self._body(), self.screen.size[1]
+        frame, (columns, rows) = self._body(), self.screen.size
         frame.lines[0] = Text("ridgefind explore", "bold")
         if self.session.started:
             frame.lines[0] = views.header(self.session)
             if self.session.ranking.candidates:
-                frame.lines[rows - 3] = views.whereabouts(self.session, self.cursor)
+                frame.lines[rows - 3] = views.whereabouts(self.session, self.cursor, columns)
         frame.lines[rows - 2] = Text(shown(self.message), "bold")
         frame.lines[rows - 1] = Text(_SHEET_HINTS if self.view == "sheet" else _HINTS, "dim")
         self.screen.draw(frame)
@@ -229,7 +249,7 @@ class Explorer(logging.Handler):
                 return views.explanation(session, self._hit, size)
             if self.view == "counts":
                 return views.counts(session, size)
-            return views.gallery(session, self.cursor, size)
+            return views.gallery(session, self._scroll(), self.cursor, size)
         except RidgefindError as error:  # a drawing has left the index since the search
             return views.page_of([f"This cannot be shown: {error}"])
 

@@ -23,6 +23,7 @@ KEYS = {
     "g, t, G": "go to the best hit, to the threshold, to the end",
     "y, n": "mark right, mark wrong: the ranking refits. Again takes the mark away",
     "+, -": "raise or lower the threshold",
+    "T": "put the threshold at this hit",
     "enter": "show the hit in its sheet, where + and - zoom",
     "x": "explain the score",
     "c": "counts by sheet",
@@ -79,18 +80,19 @@ def header(session: Session) -> Text:
     return line
 
 
-def whereabouts(session: Session, cursor: int) -> Text:
+def whereabouts(session: Session, cursor: int, columns: int) -> Text:
     """The sheet and pose of the hit under the cursor."""
     hit = session.ranking.candidates[cursor]
     pose = f"{'mirrored ' * hit.mirrored}{round(hit.angle) % 360}° ×{hit.scale:.2f}"
-    rank = f"{cursor + 1} of {len(session.ranking.candidates):,}"
-    return Text(shown(f"{rank}  {pose}  page {hit.page} of {hit.path}"))
+    rank = f"{cursor + 1:,} of {len(session.ranking.candidates):,}"
+    start = f"{rank}  {pose}  page {hit.page} of "
+    return Text(start + fitted(hit.path, max(1, columns - len(start) - 1)))
 
 
-def gallery(session: Session, cursor: int, size: tuple[int, int]) -> Frame:
-    """The page of the ranking that holds the cursor."""
+def gallery(session: Session, first: int, cursor: int, size: tuple[int, int]) -> Frame:
+    """A page of the ranking, from its `first` candidate."""
     grid, frame = Grid.of(*size), Frame()
-    first, width = cursor - cursor % grid.page, 2 * grid.height
+    width = 2 * grid.height
     hits = session.ranking.candidates[first : first + grid.page]
     shapes: list[Example | Hit] = [session.query.example, *hits]
     captions = [(Text(fitted(" example", width), "bold"), Text(" " * width))]
@@ -139,7 +141,10 @@ def counts(session: Session, size: tuple[int, int]) -> Frame:
     """The sheets with the most hits."""
     sheets = sorted(tally(session.bands["hit"]).items(), key=lambda item: -item[1])
     room = max(1, size[1] - _TOP - FOOTER - 3)
-    lines = [f"{hits:6,}  {page:4}  {path}" for (path, page), hits in sheets[:room]]
+    lines = [
+        f"{hits:6,}  {page:4}  {fitted(path, max(1, size[0] - 15))}"
+        for (path, page), hits in sheets[:room]
+    ]
     if len(sheets) > room:
         lines.append(f"… and {counted(len(sheets) - room, 'sheet')} more, which an export lists")
     return page_of(["  hits  page  file", *lines])

@@ -24,7 +24,7 @@ def files(index: Archive, rankings: Rankings, name: str) -> Iterator[tuple[str, 
     writer.writerow(_COLUMNS)
     for symbol, ranking in rankings.items():
         for rank, hit in enumerate(ranking.hits, 1):
-            place = _cell(hit.path), hit.page, *(round(side, 1) for side in hit.box)
+            place = _cell(hit.path), hit.page, *hit.box
             pose = round(hit.angle, 1), round(hit.scale, 3), "yes" if hit.mirrored else "no"
             verdict = round(hit.score, 3), band(ranking, hit)
             writer.writerow([_cell(symbol), rank, *place, *pose, *verdict, _cell(hit.text or "")])

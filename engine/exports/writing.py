@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from ridgefind.engine.errors import OptionError
+from ridgefind.engine.errors import OptionError, StoreError
 from ridgefind.engine.exports.coco import images_folder
-from ridgefind.engine.exports.views import Archive, Rankings
+from ridgefind.engine.exports.views import Archive, Rankings, tally
 
 Kind = Literal["csv", "html", "marked", "coco"]
 
@@ -22,6 +22,9 @@ def export_files(
     index: Archive, rankings: Rankings, kind: Kind, name: str
 ) -> Iterator[tuple[str, bytes]]:
     """The relative name and the content of each file of an export called `name`."""
+    for path, page in tally(hit for ranking in rankings.values() for hit in ranking.hits):
+        if index.snapshot().find(path, page) is None:
+            raise StoreError(f"{path} has left the index since this search; search again")
     yield from import_module(f"{__package__}.{_MODULES[kind]}").files(index, rankings, name)
     if folder := _folder(kind, Path(name)):
         yield f"{folder}/.noindex", b""  # indexed, the copies would double every count
