@@ -1,5 +1,7 @@
 """A worker's program: read jobs from standard input, and answer each in pickles on the output."""
 
+import gc
+import itertools
 import json
 import logging
 import os
@@ -25,13 +27,16 @@ _LABEL_DECIMALS = 2
 def extract(job: Job) -> Iterator[Survey | DescribedSheet | Fault]:
     """Do a job, one sheet at a time."""
     try:
-        if job.pages is None:
-            survey = Survey(digest_of(job.path), count_pages(job.path))
-            yield survey
-            if survey.pages > 1 and Path(job.path).suffix.lower() in _PAGED:
-                return
-        for sheet in read_sheets(job.path, job.pages):
-            yield _described(sheet, job.whole_only)
+        if job.pages is not None:
+            yield from _described(job)
+            return
+        digest = digest_of(job.path)
+        pages = count_pages(job.path) if Path(job.path).suffix.lower() in _PAGED else 0
+        if pages <= 1:
+            for sheet in _described(job):
+                pages = sheet.page
+                yield sheet
+        yield Survey(digest, pages)
     except DrawingError as error:
         from_system = getattr(error.__cause__, "errno", None)  # the disk's fault, not the file's
         yield Fault(str(error), lasting=not from_system)
@@ -43,7 +48,12 @@ def extract(job: Job) -> Iterator[Survey | DescribedSheet | Fault]:
         yield Fault(f"could not be described ({error!r:.200})", lasting=False)
 
 
-def _described(sheet: Sheet, whole_only: bool) -> DescribedSheet:
+def _described(job: Job) -> Iterator[DescribedSheet]:
+    # Unlike a loop, `map` lets go of one sheet's ink before it reads the next.
+    return map(_describe, read_sheets(job.path, job.pages), itertools.repeat(job.whole_only))
+
+
+def _describe(sheet: Sheet, whole_only: bool) -> DescribedSheet:
     facts = {
         "page": sheet.page,
         "size": [float(side) for side in sheet.size],
@@ -78,6 +88,8 @@ def _listen(jobs: queue.SimpleQueue[Job]) -> None:
 
 def serve(answers: int) -> None:
     """Answer on a file descriptor. None ends each job's answers, and first says that all is set."""
+    gc.freeze()
+    gc.enable()
     output = os.fdopen(answers, "wb")
 
     def send(message: object) -> None:
@@ -93,7 +105,3 @@ def serve(answers: int) -> None:
         send(None)
         for message in extract(jobs.get()):
             send(message)
-
-
-if __name__ == "__main__":
-    serve(int(sys.argv[1]))

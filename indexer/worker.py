@@ -21,6 +21,8 @@ import psutil
 from ridgefind.engine.errors import RidgefindError
 from ridgefind.indexer.jobs import DescribedSheet, Fault, Job, Limits, Outcome, Survey
 
+# The cycle collector would only slow the imports, so it rests until `serve` wakes it.
+_PROGRAM = "import gc; gc.disable(); from ridgefind.indexer.extract import serve; serve({})"
 _ONE_THREAD = dict.fromkeys(
     (
         "OMP_NUM_THREADS",
@@ -102,7 +104,7 @@ class _Process:
         self._answers = os.fdopen(reading, "rb")
         with os.fdopen(writing, "wb"):
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "ridgefind.indexer.extract", str(writing)],
+                [sys.executable, "-P", "-c", _PROGRAM.format(writing)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=self._errors,

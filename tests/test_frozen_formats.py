@@ -26,11 +26,12 @@ def is_at(hit, place):
 
 
 def assert_finds_everything(index, truth):
-    """Each symbol's places come first, in any order. The threshold is no part of the format."""
+    """Each place is hit once, and the best hits are right. Near twins are no test of a format."""
     for name, places in truth.items():
         hits = index.search(f"examples/{name}.png").hits
-        hits = [hit for hit in hits if hit.path.startswith("sheets/")][: len(places)]
+        hits = [hit for hit in hits if hit.path.startswith("sheets/")]
         assert [sum(is_at(hit, place) for hit in hits) for place in places] == [1] * len(places)
+        assert all(any(is_at(hit, place) for place in places) for hit in hits[:5])
         assert all(hit.text for hit in hits)
 
 

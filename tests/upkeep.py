@@ -112,7 +112,7 @@ FAULTY_READER = """
 import ctypes, os, signal, sys, time
 from pathlib import Path
 
-if "ridgefind.indexer.extract" in sys.orig_argv:
+if "import serve" in sys.orig_argv[-1]:
     from ridgefind.engine.sheets import read
 
     sound = read.read_sheets

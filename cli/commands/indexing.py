@@ -26,10 +26,14 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH", readable=False, help="Drawings, or folders of them.")
+]
+
 
 @app.command()
 def index(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", readable=False)],
+    paths: _Paths,
     folder: IndexOption = None,
     whole_only: Annotated[
         bool, typer.Option("--whole-only", help="Index only what `similar` needs.")
@@ -80,7 +84,7 @@ def index(
 
 @app.command()
 def remove(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", readable=False)],
+    paths: _Paths,
     folder: IndexOption = None,
 ) -> None:
     """Take drawings, or folders of them, out of the index. The files stay.

@@ -27,7 +27,7 @@ def save(grey, path):
 
 
 def write_index(folder):
-    """An index with trained and flat lists, text, a deleted sheet and a failure. Gives the truth."""
+    """Index with trained and flat lists, text, a deleted sheet and a failure. Give the truth."""
     placements = draw_archive(folder / "sheets", sheets=1, scans=0)
     assert set(WANTED) <= {each.name for each in placements}
     for name in (*WANTED, "pump"):
