@@ -13,8 +13,8 @@ from ridgefind.engine.regions.runs import BORDER, Runs
 DIRECTIONS = 12  # a part's extent is measured every 15°
 
 _RAGGED = 0.035  # flaws to a run, above which ink is smoothed; clean ink would only lose detail
-_SMOOTH_LEVEL = 100  # of 255: under a half, so that smoothing mends thin lines and keeps them
-_SPECK_AREA = 6  # pixels; on a noisy sheet anything this small is dust
+_FAINTEST = 68  # of 255, once smoothed: lower mends more breaks, and keeps more dust
+_SPECK_AREA = 8  # pixels; on a noisy sheet anything this small is dust
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,9 @@ def split(ink: Ink) -> Parts:
     if _count_flaws(canvas, runs) > _RAGGED * len(runs) + 2:
         canvas *= 255
         cv2.GaussianBlur(canvas, (5, 5), 0.9, dst=canvas)
-        cv2.threshold(canvas, _SMOOTH_LEVEL, 1, cv2.THRESH_BINARY, dst=canvas)
+        level = cv2.dilate(canvas, np.ones((5, 5), np.uint8))
+        level >>= 1  # edges lie at half the local darkness: thin lines stay whole, thick ones slim
+        np.greater(canvas, np.maximum(level, _FAINTEST, out=level), out=canvas.view(bool))
         runs = rle.ink_runs(canvas)
         of_run = rle.connect(runs, 1)
         dust = (rle.moments(runs, of_run)[:, 0] <= _SPECK_AREA)[of_run]

@@ -16,6 +16,7 @@ _STRAIGHT = 1.2  # pixels that a stroke may stray from its chord
 _CHAMFER = 5.7  # pixels; a shorter stroke between two longer ones is their corner
 _SHARP = 1.05  # radians; a turn this sharp is a corner however short its arms
 _ELBOW = 11.0  # turn × shorter arm, in pixels: more than the chords of any smooth curve reach
+_SLIGHT, _LONG_ARM = 0.19, 15.0  # the least turn and arm of a lone bend
 _SAME_CORNER = 4.0  # pixels; thinning splits one crossing into junctions this close
 _VISITED = 3
 
@@ -122,7 +123,7 @@ def _follow_all(flat: Bytes, pixels: Ints, width: int) -> tuple[Doubles, Doubles
                     (x0, y0), (x1, y1) = vertices[n], vertices[n + 1]
                     put(lines, line_count, (x0, y0, x1, y1, float(pixel)))
                     line_count += 1
-                    if (n or closed) and _is_corner(vertices[n - 1 if n else -2], vertices[n], vertices[n + 1]):
+                    if (n or closed) and _is_corner(vertices, n, closed):
                         put(corners, corner_count, (x0, y0, BEND, float(pixel)))
                         corner_count += 1
     return lines[:line_count], corners[:corner_count]
@@ -197,10 +198,26 @@ def _farthest(points: Doubles, start: int, stop: int) -> tuple[int, float]:
 
 
 @inlined
-def _is_corner(before: Doubles, at: Doubles, after: Doubles) -> bool:
-    ax, ay, bx, by = at[0] - before[0], at[1] - before[1], after[0] - at[0], after[1] - at[1]
-    turn = abs(np.arctan2(ax * by - ay * bx, ax * bx + ay * by))
-    return turn > _SHARP or turn * min(np.hypot(ax, ay), np.hypot(bx, by)) > _ELBOW
+def _turn(vertices: Doubles, n: int, closed: bool) -> tuple[float, float]:
+    """The signed turn at a vertex, and the shorter of its arms. The ends of a path have none."""
+    last = len(vertices) - 1
+    if not closed and not 0 < n < last:
+        return 0.0, 0.0
+    before, at, after = (n - 1) % last, n % last, n % last + 1
+    ax, ay = vertices[at, 0] - vertices[before, 0], vertices[at, 1] - vertices[before, 1]
+    bx, by = vertices[after, 0] - vertices[at, 0], vertices[after, 1] - vertices[at, 1]
+    return np.arctan2(ax * by - ay * bx, ax * bx + ay * by), min(np.hypot(ax, ay), np.hypot(bx, by))
+
+
+@inlined
+def _is_corner(vertices: Doubles, n: int, closed: bool) -> bool:
+    """A sharp turn is a corner. So is a slight one between long arms, unless it is one of a curve's."""
+    turn, arm = _turn(vertices, n, closed)
+    if abs(turn) > _SHARP or abs(turn) * arm > _ELBOW:
+        return True
+    if abs(turn) < _SLIGHT or arm < _LONG_ARM:
+        return False
+    return not (0.4 < _turn(vertices, n - 1, closed)[0] / turn < 2.5 or 0.4 < _turn(vertices, n + 1, closed)[0] / turn < 2.5)
 
 
 @kernel

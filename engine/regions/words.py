@@ -4,6 +4,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Flags, Floats, Ints
 from ridgefind.engine.kernels import inlined, kernel
+from ridgefind.engine.regions.discs import MINOR_SIZE
 from ridgefind.engine.regions.parts import DIRECTIONS, Parts
 from ridgefind.engine.regions.runs import join, number_sets
 
@@ -16,7 +17,7 @@ _LOWER_CASE = 0.6  # the least height of its neighbour
 _BASELINE = 0.16  # how far their feet or heads may differ
 _GAP, _LARGE_GAP = 0.6, 0.3  # the widest space between them
 _WIDEST = 3.5  # a scan runs several letters together
-_BLACK_RUN, _BLACK_LETTER = 0.33, 0.24  # the least share of its box that such a part inks
+_BLACK_RUN, _BLACK_LETTER = 0.38, 0.24  # the least share of its box that such a part inks
 _BAR = 0.3  # a narrower part is a plain stroke; strokes alone make no word
 _TWIN = 0.05  # parts whose outlines differ by less are copies; copies alone make no word
 
@@ -47,14 +48,14 @@ def _word_lengths(extents: Floats, moments: Doubles, sizes: Floats) -> Ints:
                 if near and sizes[small] <= sizes[large]:
                     for k in range(DIRECTIONS):
                         height, follows, level = _in_row(extents[large], extents[small], k)
-                        level = level and _inky(extents[large], moments[large, 0], k)
+                        level = level and _inky(extents[large], moments[large, 0], k, sizes[large] / sizes[small])
                         square = k % (DIRECTIONS // 2) == 0
                         if level:
                             join(rows, large, small)
                             if _differ(extents, moments, large, small, height):
                                 usual = square and height <= _SMALL_HEIGHT
                                 needed[large] = min(needed[large], 2 if usual else _SURE_LETTERS)
-                        elif follows and square:
+                        elif follows and square and sizes[small] < 0.75 * sizes[large]:
                             leans_on[small] = large
                 small += step
     words = number_sets(rows)
@@ -91,11 +92,11 @@ def _in_row(one: Floats, other: Floats, along: int) -> tuple[float, bool, bool]:
 
 
 @inlined
-def _inky(extents: Floats, area: float, along: int) -> bool:
+def _inky(extents: Floats, area: float, along: int, ratio: float) -> bool:
     """Whether a part is as black as a letter. A wide or tall one that is not is a symbol."""
     up = (along + DIRECTIONS // 2) % DIRECTIONS
     width, height = extents[along, 1] - extents[along, 0], extents[up, 1] - extents[up, 0]
-    if width > 1.4 * height:
+    if width > 1.4 * height or ratio > 1 / _LOWER_CASE - 0.2 and max(width, height) > MINOR_SIZE - 6:
         return area >= _BLACK_RUN * width * height
     return height <= _SMALL_HEIGHT or area >= _BLACK_LETTER * width * height
 

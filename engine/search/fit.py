@@ -8,8 +8,8 @@ from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y
 from ridgefind.engine.search.template import GAP, INNER, NX, NY, PART, WEIGHT, Template
 from ridgefind.engine.search.window import INK, SHADE, Window, sample
 
-MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE, HOLLOW, PIXELS = range(8)
-EDGE_MEASURES = 8
+MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE, HOLLOW, PIXELS, LEADS, STROKES = range(10)
+EDGE_MEASURES = 10
 
 # Each round of fitting: how far it looks for an edge, as a share of the symbol's size; how many
 # points it uses; and what share of them must find an edge close by for the pose to go on.
@@ -22,12 +22,12 @@ GRID = _CELLS + 4
 
 
 @inlined
-def _edge_offset(window: Window, x: float, y: float, nx: float, ny: float, reach: float) -> float:
+def _edge_offset(window: Window, x: float, y: float, nx: float, ny: float, reach: float, longest: float) -> float:
     """The signed distance along the normal to the nearest edge that faces the same way.
 
     With none in reach it is +inf if the point is in ink, and −inf if it is on paper.
     """
-    step = min(max(reach / 4, 0.7), 1.7)
+    step = min(max(reach / 4, 0.7), longest)
     dx, dy = nx * step, ny * step
     ahead = behind = here = sample(window, x, y) & INK > 0
     for k in range(1, int(reach / step + 1.5)):
@@ -73,7 +73,7 @@ def refine(pose: Doubles, template: Template, window: Window, scratch: Doubles) 
         for n in range(min(len(edges), points)):
             edge = edges[n]
             x, y, nx, ny = _placed(pose, matrix, edge, window)
-            offset = _edge_offset(window, x, y, nx, ny, reach)
+            offset = _edge_offset(window, x, y, nx, ny, reach, 1.5)
             total += edge[WEIGHT]
             if np.isfinite(offset):
                 weight = edge[WEIGHT] / (1 + (2.5 * offset / reach) ** 2)
@@ -125,28 +125,30 @@ def measure_edges(pose: Doubles, template: Template, window: Window, lenient: bo
     """Fill in how much of the template's outline is absent: in all, at its worst, and of details."""
     edges, size, matrix = template.edges, template.size, axes(pose)
     scale = scale_of(pose)
-    slack = _SLACK_PIXELS + _SLACK * size * scale
+    slack = _SLACK_PIXELS * max(1.0, template.grain * scale) + _SLACK * size * scale
     for row in range(GRID):
         for column in range(GRID):
             cells[row, column] = 0
-    rough = smooth = missing = total = details = 0.0
+    rough = smooth = missing = total = details = leads = 0.0
     for n in range(len(edges)):
         edge = edges[n]
         x, y, nx, ny = _placed(pose, matrix, edge, window)
         part = int(edge[PART])
-        allowed = 1.6 * slack if part else slack
-        offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed)
+        allowed = 1.6 * slack if part > 0 else slack
+        offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed, 0.95)
         cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
         if offset > 0 and sample(window, x, y) & INK:  # ink covers the edge
             closed = edge[GAP] * scale < 2 * max(pose[PEN], 0.0) + 2.5
             cost *= 0.0 if closed else 0.7 if edge[INNER] else 0.15
         elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
             cost *= 0.05
-        if np.isfinite(offset) and not part:
+        if np.isfinite(offset) and part <= 0:
             rough += edge[WEIGHT] * min(abs(offset) / slack, 1.5) ** 2
             smooth += edge[WEIGHT]
-        if part:
+        if part > 0:
             details += edge[WEIGHT] * cost
+        elif part < 0:
+            leads += edge[WEIGHT] * cost
         else:
             missing, total = missing + edge[WEIGHT] * cost, total + edge[WEIGHT]
             if missing > _GIVE_UP * total + 3 and not lenient:
@@ -163,6 +165,7 @@ def measure_edges(pose: Doubles, template: Template, window: Window, lenient: bo
     measures[MISSING] = missing / total
     measures[MISSING_WORST] = worst * stroke
     measures[ROUGH] = rough / max(smooth, 1e-9)
+    measures[LEADS], measures[STROKES] = leads * stroke, total * stroke
     measures[DETAILS] = details * stroke
     measures[HOLLOW], measures[PIXELS] = 0, size * scale
     a, b, c, d = matrix

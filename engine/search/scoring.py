@@ -13,13 +13,12 @@ WEIGHTS = np.array([0.05, 0.15, 0.15, 0.05, 0.02, 0.58])
 THRESHOLD = 0.5
 DIGITS = 4  # of a score; beyond them, equal poses would differ by rounding alone
 
-_STROKES = np.array([3, 2, .3, .7, .3, 0, 1, 0, 1, .7, .3, .5, .4, 0, 1, .05, 0]) * 3
-
-
+NM='mis wor rgh det str pen hol px led cx ins att for lin lou txt wrd wir lto r0 r1 r2 r3 sf'.split()
 def costs_of(differences: Doubles) -> Doubles:
-    """(poses, differences) to (poses, measures)."""
-    small = np.log(18 / differences[:, 7]).clip(0) * 2
-    return np.column_stack([differences[:, 17:] / (0.03, 0.03, 0.06, 0.12, 0.6), differences[:, :17] @ _STROKES + small])
+    d = dict(zip(NM, differences.T))
+    c = lambda k: np.minimum(d[k], .25)
+    s = 8*d['mis']+2*d['led']+2.7*d['det']+c('det')+3*d['str']+.6*d['hol']+.5*d['ins']+1.8*c('ins')+2.2*c('att')+c('lou')+.15*d['lin']+.5*d['wrd']+.2*d['pen']**2+.68*np.log(40/d['px']).clip(0)
+    return np.column_stack([differences[:, 19:] / (0.1, 0.1, 0.04, 0.3, 2), s/.58])
 
 
 def fuse(costs: Doubles, weights: Doubles = WEIGHTS) -> Doubles:

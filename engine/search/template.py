@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Floats, Ink
 from ridgefind.engine.errors import ExampleError
 from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.regions.strokes import END, strokes_of
@@ -43,9 +43,10 @@ class Template(NamedTuple):
 
     size: float  # the body's longer side
     span: float  # how far from its centre a pose is fitted
+    grain: float  # one pixel of the example
     pen: float
     edges: Floats  # outline points: place, outward normal, weight, width of paper ahead, whether
-    # that paper is inside the body, and which detail (from 1) it belongs to
+    # that paper is inside the body, and its part: a detail from 1, or -1 for a lead
     fitted: Floats  # the rows of `edges` that steer a pose
     spacing: float  # between outline points
     fills: Floats  # points deep in solid ink: place, depth and the stroke length that each is worth
@@ -117,11 +118,11 @@ def frame(anatomy: Anatomy) -> Framed:
     ink_weight[_distance(core | details) > 1.5 * anatomy.pen + 0.05 * size] *= 0.01
 
     centre = np.divide(canvas, 2)
-    edges, spacing = _edges(core, details, shade, ink_weight, outside, size)
+    edges, spacing = _edges(core, details, shade, ink_weight, on_lead & (outside > anatomy.pen / 2), outside, size)
     edges[:, :2] = (edges[:, :2] - centre) / zoom
     edges[:, GAP] /= zoom
     edges = edges[np.argsort(np.arange(len(edges)) * _GOLDEN % 1)]  # any first few are spread out
-    steering = edges[(edges[:, PART] == 0) & (edges[:, WEIGHT] > _LEAD_WEIGHT * 1.5)]
+    steering = edges[(edges[:, PART] <= 0) & (edges[:, WEIGHT] > _LEAD_WEIGHT * 1.5)]
     clear = (outside == 0) & (extra_weight >= 1) & (distance > 0.1 * size + anatomy.pen / 2)
 
     def in_frame(picture: Floats) -> Floats:
@@ -137,6 +138,7 @@ def frame(anatomy: Anatomy) -> Framed:
     template = Template(
         size=size / zoom,
         span=float(np.hypot(*(steering[:, :2].T)).max() + 0.2 * size / zoom),
+        grain=anatomy.zoom / zoom,
         pen=anatomy.pen / zoom,
         edges=edges,
         fitted=steering,
@@ -193,7 +195,7 @@ def _free_ends(body: Ink, wired: Ink, pen: float) -> Ink:
 
 
 def _edges(
-    core: Ink, details: Ink, shade: Ink, weight: Floats, outside: Floats, size: float
+    core: Ink, details: Ink, shade: Ink, weight: Floats, on_lead: Flags, outside: Floats, size: float
 ) -> tuple[Floats, float]:
     """Evenly spaced outline points, in the columns of `Template.edges`, and their spacing."""
     ink = core | details
@@ -213,7 +215,7 @@ def _edges(
     probe = ahead[:, min(3, len(steps) - 1)]
     inner = outside[probe[:, 1], probe[:, 0]] == 0
     labels: Bytes = cv2.connectedComponents(details)[1]
-    columns = [points, normals, weight[y, x], gaps, inner, labels[y, x]]
+    columns = [points, normals, weight[y, x], gaps, inner, np.where(on_lead[y, x], -1, labels[y, x])]
     return np.column_stack(columns).astype(np.float32), spacing
 
 

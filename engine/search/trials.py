@@ -129,7 +129,7 @@ def _try(
     if not fit.measure_edges(trial, template, window, limits.lenient, measures, scratch):
         return
     missing = measures[fit.MISSING] + 0.4 * measures[fit.MISSING_WORST]
-    missing += 0.1 * min(measures[fit.DETAILS] + measures[fit.HOLLOW], 1.0)
+    missing += 0.25 * measures[fit.LEADS] + 0.1 * min(measures[fit.DETAILS] + measures[fit.HOLLOW], 1.0)
     cost = missing + 0.05 * measures[fit.ROUGH] + 0.3 * measures[fit.STRETCH] ** 2
     trial[COST] = cost + _PLAINER * ((trial[MIRROR] < 0) + (1 - np.cos(trial[ANGLE] - 0.1)) / 2)
     if cost < _SETTLED_COST:

@@ -14,7 +14,7 @@ from ridgefind.engine.search.window import Window, cut_window, side_for
 NOTHING, KNOWN = -1, -2  # what a match led to, unless it is the number of a new pose
 MEASURED = COST + SURPLUS_MEASURES  # a pose, its edge measures and its surplus measures
 
-_HOPELESS = 0.17  # a trial that costs more could not score enough to be reviewed
+_HOPELESS = 0.2  # a trial that costs more could not score enough to be reviewed
 
 
 @kernel
