@@ -20,8 +20,8 @@ def boxes(shape):
     random = np.random.default_rng(1)
     for _ in range(80):
         y0, x0 = random.integers(-MARGIN, np.add(shape, MARGIN)).tolist()
-        most = random.choice([3, 12, 1000])
-        y1, x1 = np.minimum(random.integers(1, most, 2) + (y0, x0), np.add(shape, MARGIN)).tolist()
+        far = np.add((y0, x0), random.integers(1, random.choice([3, 12, 1000]), 2))
+        y1, x1 = np.minimum(far, np.add(shape, MARGIN)).tolist()
         yield x0, y0, x1, y1
 
 

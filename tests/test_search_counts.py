@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from pictures import encoded
-from scenes import Scene, assert_finds, grid, indexed, on
+from scenes import Scene, assert_finds, centres, grid, indexed, on
 
 from ridgefind import ExampleError, Filters, Index, OptionError
 from ridgefind.demo import draw_model
@@ -71,7 +71,9 @@ def test_the_review_band_and_the_misses_lie_just_under_the_threshold(demo_index)
 def test_with_no_hit_there_are_still_nearest_misses(index):
     ranking = index.search(draw_model("rectifier"))
     assert ranking.hits == []
-    assert_finds(on(ranking.misses(16), "one page.pdf"), PANEL, "zener")
+    assert len(ranking.misses(3)) == 3
+    for centre in centres(ranking.misses(3), PANEL):
+        assert abs(PANEL.middles("zener") - centre).min() < 3  # a hollow twin, and not a lamp
 
 
 def test_the_measures_and_their_weights_explain_the_score(demo_index):
