@@ -31,10 +31,9 @@ _UNDO_STEPS = 200
 
 def checked_example(example: Example) -> Example:
     """Refuse, without searching, an example that is too small, too plain or too busy."""
-    from ridgefind.engine.search.anatomy import dissect
-    from ridgefind.engine.search.template import frame
+    from ridgefind.engine.template.anatomy import dissect
 
-    frame(dissect(example))
+    dissect(example)
     return example
 
 

@@ -21,6 +21,7 @@ REGION = np.dtype(
 _SIDE = 24
 _RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(PHASES + 1, 8, 8))
 _GAINS = (1.0, 1.5, 1.5)  # so that each level fills its 8 bits
+_PERSISTENCES = [0, 1, 4, 5]  # of a size vector; the rest would not repay their room
 _BAND = 64.0  # pixels; strokes are cut to this length and filed in a grid of this pitch
 _BATCH = 2048  # patches at a time, to stay in the processor's cache
 
@@ -40,7 +41,7 @@ def region_rows(figure: Figure) -> Rows:
         phases = np.ascontiguousarray(levels[0][:, 2, 1:] + 0.5 * levels[0][:, 1, 1:]).view(np.float32)
         records["phases"][batch] = np.rint(127 * _unit(phases))
         norms = [np.delete(local_norms(levels[0]), [1, 3, 5, 7, 8], axis=1)]
-        norms += [local_norms(levels[1]), local_norms(levels[2], 3)]
+        norms += [local_norms(levels[1]), local_norms(levels[2], 6)]
         # A finer level is scaled with the coarser ones: alone, a faint one would be mostly noise.
         energies = np.cumsum([np.einsum("ij,ij->i", each, each) for each in norms], axis=0)
         coarse, *finer = (
@@ -52,7 +53,7 @@ def region_rows(figure: Figure) -> Rows:
             (
                 np.hstack([coarse, 255 * is_pair.astype(np.uint8)]),
                 *finer,
-                np.rint(255 * size_vectors(patches)).astype(np.uint8),
+                np.rint(255 * size_vectors(patches)[:, _PERSISTENCES]).astype(np.uint8),
             )
         )
     return Rows(records, tuple(np.vstack(codes) for codes in zip(*batches, strict=True)))

@@ -5,11 +5,11 @@ import numpy as np
 from ridgefind.engine.arrays import Doubles, Floats
 from ridgefind.engine.kernels import borrowing, inlined
 from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes, scale_of
-from ridgefind.engine.search.template import GAP, INNER, NX, NY, PART, WEIGHT, Template
+from ridgefind.engine.template.frame import BODY, DETAIL, GAP, INNER, LEAD, NX, NY, PART, WEIGHT, Template
 from ridgefind.engine.search.window import INK, SHADE, Window, sample
 
-MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE, HOLLOW, PIXELS, LEADS, STROKES = range(10)
-EDGE_MEASURES = 10
+MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE, HOLLOW, PIXELS, LEADS, STROKES, INNER_DETAILS = range(11)
+EDGE_MEASURES = 11
 
 # Each round of fitting: how far it looks for an edge, as a share of the symbol's size; how many
 # points it uses; and what share of them must find an edge close by for the pose to go on.
@@ -55,7 +55,7 @@ def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floa
 
 
 @borrowing
-def refine(pose: Doubles, template: Template, window: Window, scratch: Doubles) -> bool:
+def refine(pose: Doubles, template: Template, window: Window, leniency: float, scratch: Doubles) -> bool:
     """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless.
 
     The unknowns are the shift, turn, two scales and the pen, each in the template's frame.
@@ -84,7 +84,7 @@ def refine(pose: Doubles, template: Template, window: Window, scratch: Doubles) 
                 for i in range(6):
                     for j in range(8):
                         system[i, j] += weight * row[i] * row[j]
-        if found < needed * total:
+        if found < needed * total / leniency:
             return False
         stiffness, stretch = _STIFFNESS * total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2
         for i in range(6):
@@ -121,20 +121,21 @@ def _solve(system: Doubles) -> None:
 
 
 @borrowing
-def measure_edges(pose: Doubles, template: Template, window: Window, lenient: bool, measures: Doubles, cells: Doubles) -> bool:
+def measure_edges(pose: Doubles, template: Template, window: Window, leniency: float, measures: Doubles, cells: Doubles) -> bool:
     """Fill in how much of the template's outline is absent: in all, at its worst, and of details."""
     edges, size, matrix = template.edges, template.size, axes(pose)
     scale = scale_of(pose)
     slack = _SLACK_PIXELS * max(1.0, template.grain * scale) + _SLACK * size * scale
+    slack += 0.4 * max(abs(pose[PEN]) - 0.4, 0.0)  # another pen moves corners and tips the most
     for row in range(GRID):
         for column in range(GRID):
             cells[row, column] = 0
-    rough = smooth = missing = total = details = leads = 0.0
+    rough = smooth = missing = total = details = inner = leads = 0.0
     for n in range(len(edges)):
         edge = edges[n]
         x, y, nx, ny = _placed(pose, matrix, edge, window)
         part = int(edge[PART])
-        allowed = 1.6 * slack if part > 0 else slack
+        allowed = 1.6 * slack if part == DETAIL else slack
         offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed, 0.95)
         cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
         if offset > 0 and sample(window, x, y) & INK:  # ink covers the edge
@@ -142,19 +143,20 @@ def measure_edges(pose: Doubles, template: Template, window: Window, lenient: bo
             cost *= 0.0 if closed else 0.7 if edge[INNER] else 0.15
         elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
             cost *= 0.05
-        if np.isfinite(offset) and part <= 0:
+        if np.isfinite(offset) and part != DETAIL:
             rough += edge[WEIGHT] * min(abs(offset) / slack, 1.5) ** 2
             smooth += edge[WEIGHT]
-        if part > 0:
+        if part == DETAIL:
             details += edge[WEIGHT] * cost
-        elif part < 0:
+            inner += edge[WEIGHT] * cost * edge[INNER]
+        elif part == LEAD:
             leads += edge[WEIGHT] * cost
         else:
             missing, total = missing + edge[WEIGHT] * cost, total + edge[WEIGHT]
-            if missing > _GIVE_UP * total + 3 and not lenient:
+            if missing > leniency * (_GIVE_UP * total + 3):
                 return False
         column, row = int(edge[0] / size * _CELLS + _CELLS / 2 + 2), int(edge[1] / size * _CELLS + _CELLS / 2 + 2)
-        if not part and 0 <= min(column, row) and max(column, row) < GRID:
+        if part == BODY and 0 <= min(column, row) and max(column, row) < GRID:
             cells[row, column] += edge[WEIGHT] * cost
     worst = 0.0
     for row in range(GRID - 1):
@@ -162,10 +164,11 @@ def measure_edges(pose: Doubles, template: Template, window: Window, lenient: bo
             pair = cells[row, column] + cells[row, column + 1]
             worst = max(worst, pair + cells[row + 1, column] + cells[row + 1, column + 1])
     stroke = template.spacing / (2 * size)  # an edge point's worth of stroke, in symbol sizes
-    measures[MISSING] = missing / total
+    measures[MISSING] = missing / max(total, 1e-9)
     measures[MISSING_WORST] = worst * stroke
     measures[ROUGH] = rough / max(smooth, 1e-9)
     measures[LEADS], measures[STROKES] = leads * stroke, total * stroke
+    measures[INNER_DETAILS] = inner * stroke
     measures[DETAILS] = details * stroke
     measures[HOLLOW], measures[PIXELS] = 0, size * scale
     a, b, c, d = matrix

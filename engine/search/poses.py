@@ -14,7 +14,7 @@ from ridgefind.engine.bitmap import any_set
 from ridgefind.engine.kernels import borrowing
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.regions.vectors import PHASES
-from ridgefind.engine.search.template import Template
+from ridgefind.engine.template.frame import Template
 
 X, Y, ANGLE, ACROSS, DOWN, PEN, MIRROR = range(7)
 COLUMNS = 7
@@ -39,7 +39,7 @@ class Limits(NamedTuple):
     mirrors: Doubles  # of 1 and −1
     angles: Doubles  # (2, n): those allowed unmirrored and mirrored; any if n is 0
     tolerance: float
-    lenient: bool  # whether to keep even a pose that plainly does not fit
+    leniency: float  # 1, or more to let through poses that fit less well
 
 
 @borrowing
@@ -128,11 +128,11 @@ def place_pose(region: Floats, place: Floats, angle: float, mirror: float, pose:
 
 
 @borrowing
-def looks_right(pose: Doubles, place: Floats, template: Template, layers: Layers) -> bool:
+def looks_right(pose: Doubles, place: Floats, template: Template, layers: Layers, leniency: float) -> bool:
     """Whether a few points of ink and of paper mostly agree with the sheet."""
     a, b, c, d = axes(pose)
     spots, blanks = template.spots, template.blanks
-    allowed = _MISSES * len(spots) + 0.01
+    allowed = leniency * (_MISSES * len(spots) + 0.01)
     for n in range(len(spots)):
         u, v = spots[n, 0], spots[n, 1]
         x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)

@@ -7,7 +7,7 @@ import numpy as np
 from ridgefind.engine.arrays import Doubles, Floats, Harmonics, Ints
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, correlation
 from ridgefind.engine.regions.outlines import size_vectors
-from ridgefind.engine.search.template import PATCH
+from ridgefind.engine.template.patch import PATCH
 
 _RIDGELETS = Ridgelets(PATCH, strips=2, harmonics=(6, 10, 16, 16))
 _ANGLES = 72

@@ -11,7 +11,8 @@ from ridgefind.engine.example import Example
 from ridgefind.engine.search import scoring
 from ridgefind.engine.search.captions import nearest_texts
 from ridgefind.engine.search.filters import Filters
-from ridgefind.engine.search.hunt import Found, Hunt
+from ridgefind.engine.search.found import Found
+from ridgefind.engine.search.hunt import hunt
 from ridgefind.engine.search.ranking import Evidence, Place, Ranking
 from ridgefind.engine.search.rivals import winners
 from ridgefind.engine.store.snapshot import Snapshot
@@ -33,7 +34,7 @@ def search(
 ) -> Ranking:
     """All that matches `example` or one `like` it, and is not better matched by one `unlike` it."""
     sheets = _searched_sheets(snapshot, filters)
-    main = Hunt(snapshot, example, filters, sheets).run(None if unlike else top, top)
+    main = hunt(snapshot, example, filters, sheets, least=top or 0, enough=None if unlike else top)
     others = [_hunt_named(snapshot, each, each.name, filters, sheets) for each in (*like, *unlike)]
     wanted, rivals = _best_at_each_spot([main, *others[: len(like)]]), others[len(like) :]
     handicaps, lost_to = _handicaps(wanted, rivals)
@@ -80,7 +81,7 @@ def _searched_sheets(snapshot: Snapshot, filters: Filters) -> list[int] | None:
 
 def _hunt_named(snapshot: Snapshot, example: Example, name: str, filters: Filters, sheets: list[int] | None) -> Found:
     try:
-        return Hunt(snapshot, example, filters, sheets).run(None, None)
+        return hunt(snapshot, example, filters, sheets)
     except ExampleError as error:
         raise ExampleError(f"{name}: {error}") from error
 

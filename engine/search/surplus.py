@@ -5,14 +5,16 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.kernels import borrowing, kernel
 from ridgefind.engine.search.poses import ACROSS, DOWN, PEN, X, Y, axes, scale_of
-from ridgefind.engine.search.template import PATCH, Template, add_to_patch, pen_step
+from ridgefind.engine.template.frame import Template
+from ridgefind.engine.template.patch import PATCH, add_to_patch, pen_step
 from ridgefind.engine.search.window import INK, LETTERING, LINEWORK, SHADE, Window, sample
 
-INSIDE, ATTACHED, FOREIGN, LOOSE_INSIDE, LOOSE_OUTSIDE, TEXT, WORD, WIRES, LETTER_OUTSIDE, PEN_STEP = range(10)
-SURPLUS_MEASURES = 10
+INSIDE, ATTACHED, FOREIGN, LOOSE_INSIDE, LOOSE_OUTSIDE, TEXT, WORD, WIRES, LETTER_OUTSIDE, SLANTED, DASHES, PEN_STEP = range(12)
+SURPLUS_MEASURES = 12
 
 _EXPLAINED, _SEEN, _WIRE = 8, 16, 32  # further bits of a view's pixels
 _SLACK_PIXELS, _SLACK = 0.9, 0.025  # ink this near the template's, plus this share of its size, is it
+_DASH = 0.1
 _MOST_ENTRIES = 16  # wires that enter the frame and are followed
 
 
@@ -110,12 +112,12 @@ def _mark_wires(view: Bytes, template: Template) -> int:
             for step in range(steps):
                 row, column = int(y + dy * step / steps), int(x + dx * step / steps)
                 gaps += not view[row, column] & INK
-                shared += view[row, column] & _EXPLAINED > 0
+                shared += template.distance[row, column] < 0.5
                 through += template.outside[row, column] == 0
                 if gaps > 1 + steps / 16:
                     break
             else:
-                if shared > 0.45 * through + 3 * template.pen or steps < 4 * template.pen:
+                if shared > 0.5 * through + 3 * template.pen or steps < 4 * template.pen:
                     continue
                 wires += through > shared
                 half = int(min(entries[one, 2], entries[other, 2]) / 2 + 1.5)
@@ -137,7 +139,7 @@ def _judge(
     members[0], count, done = seed, 1, 0
     flat[seed] |= _SEEN
     attached = leaves = False
-    inside = beyond = sx = sy = xx = xy = yy = 0.0
+    inside = beyond = far = sx = sy = xx = xy = yy = 0.0
     while done < count:
         pixel = members[done]
         done += 1
@@ -159,6 +161,7 @@ def _judge(
             inside += weights[pixel] * max(exposed / 2, 0.7 / template.pen)
         else:
             beyond += weights[pixel] * exposed / 2
+            far += min(8 * weights[pixel], 1.0) * exposed / 2
     inside, beyond = inside / template.size, beyond / template.size
     if attached or leaves:
         measures[INSIDE] += inside
@@ -170,9 +173,16 @@ def _judge(
     else:
         measures[LOOSE_INSIDE] += inside
         xx, xy, yy = xx - sx * sx / count, xy - sx * sy / count, yy - sy * sy / count
-        large = xx + yy > count * (0.3 * template.size) ** 2
-        drawn = large or abs(xy) > 0.45 * np.sqrt(xx * yy)
-        measures[LOOSE_OUTSIDE if drawn else LETTER_OUTSIDE] += beyond
-        shown = (0.6, 0.3 * drawn)
+        spread = np.sqrt((xx + yy) / count)
+        thin = xx * yy - xy * xy < _DASH * (xx + yy) ** 2
+        if spread > 0.3 * template.size:
+            measures[LOOSE_OUTSIDE] += beyond
+        elif abs(xy) > 0.5 * np.sqrt(xx * yy) and not thin:
+            measures[SLANTED] += far / template.size
+        elif thin and spread < 3 * template.pen:
+            measures[DASHES] += beyond > 0
+        else:
+            measures[LETTER_OUTSIDE] += beyond
+        shown = (0.6, 0.0)
     for pixel in members[:count]:
         add_to_patch(patch, template.to_patch, pixel, min(weights[pixel], 1.0) * shown[int(outside[pixel] > 0)])

@@ -9,17 +9,20 @@ from ridgefind.engine.kernels import borrowing, kernel
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.search import fit, poses
 from ridgefind.engine.search.poses import ANGLE, COLUMNS, DOWN, MIRROR, Limits, X, Y, scale_of
-from ridgefind.engine.search.template import Template
+from ridgefind.engine.template.frame import Template
 from ridgefind.engine.search.window import Window, cut_window, side_for
 
-# A trial is a pose, its edge measures, its cost, and whether its spot needs no further poses.
+# A trial is a pose, its edge measures, its cost, its state, and the next trial in its grid cell.
 COST = COLUMNS + fit.EDGE_MEASURES
-_STATE, _NEXT = COST + 1, COST + 2
-_OPEN, _SETTLED, _FLAWLESS = 0, 1, 2
+STATE, _NEXT = COST + 1, COST + 2
+NONE = np.zeros((0, _NEXT + 1))
+
+# A trial's state. The first three come from its edges, and the rest, later, from its score.
+_OPEN, _CLOSE, _FLAWLESS, MEASURED, PROMISING, _SETTLED = range(6)
 
 _SAME_POSE = 0.13  # of the size: poses that move no part of the body by more will refine alike
 _SAME_SPOT = 0.25  # of the size: between the centres of rival poses for one symbol
-_SETTLED_COST = 0.025  # at this cost a spot needs no further matches...
+_CLOSE_COST = 0.025  # at this cost a spot needs no further matches...
 _FLAWLESS_COST = 0.001  # ...and with no more missing than this, not even this match's other poses
 _PLAINER = 0.004  # cost that a mirror or a half turn must save, to be reported
 _CELL, _CELLS = 64, 64  # trials are filed in a grid that repeats every 64 × 64 pixels
@@ -36,15 +39,14 @@ class Matches(NamedTuple):
 
 @kernel
 def try_all(
-    matches: Matches, known: Doubles, template: Template, limits: Limits, layers: Layers
-) -> tuple[Doubles, Ints]:
-    """The trials, the `known` poses first, and for each match the best that it led to, or −1."""
-    trials, count = np.zeros((len(known) + 256, _NEXT + 1)), len(known)
+    matches: Matches, earlier: Doubles, template: Template, limits: Limits, layers: Layers
+) -> tuple[Doubles, Ints, Ints]:
+    """The trials, the `earlier` first; the grid they are filed in; and for each match the best that it led to, or −1."""
+    trials, count = np.zeros((len(earlier) + 256, _NEXT + 1)), len(earlier)
     grid = np.full((_CELLS, _CELLS), -1, np.int32)
     for n in range(count):
-        for column in range(COLUMNS):
-            trials[n, column] = known[n, column]
-        trials[n, _STATE] = _FLAWLESS
+        for column in range(_NEXT):
+            trials[n, column] = earlier[n, column]
         _file(trials, n, grid)
     leads_to, scratch = np.full(len(matches.regions), -1), np.empty((fit.GRID + 3, poses.TURNS))
     window = np.empty(1 << 16, np.uint8)
@@ -57,7 +59,7 @@ def try_all(
             window = np.empty(2 * needed, np.uint8)
         if count == len(trials):
             trials = np.concatenate((trials, trials))
-    return trials[:count], leads_to
+    return trials[:count], grid, leads_to
 
 
 @borrowing
@@ -95,9 +97,9 @@ def _try_some(
                     poses.place_pose(region, places[row], angles[k], mirror, pose)
                     if not poses.allows(limits, pose, 0.25):
                         continue
-                    if not (limits.lenient or poses.looks_right(pose, places[row], template, layers)):
+                    if not poses.looks_right(pose, places[row], template, layers, limits.leniency):
                         continue
-                    trial = _earlier(pose, trials, grid, template.size)
+                    trial = _earlier(pose, trials, grid, template)
                     if trial < 0:
                         side = side_for(template.span * scale_of(pose))
                         if side * side > len(window):
@@ -115,25 +117,25 @@ def _try(
     trial: Doubles, template: Template, limits: Limits, layers: Layers, pixels: Bytes, side: int, scratch: Doubles
 ) -> None:
     """Refine a trial's pose and fill in the rest of it. A hopeless one keeps its first pose."""
-    trial[COST], trial[_STATE] = np.inf, _OPEN
+    trial[COST], trial[STATE] = np.inf, _OPEN
     pose, measures = scratch[-3], trial[COLUMNS:COST]
     for column in range(COLUMNS):
         pose[column] = trial[column]
     window = Window(pixels, side, *cut_window(pose, layers, pixels, side))
-    if not (fit.refine(pose, template, window, scratch) or limits.lenient):
+    if not fit.refine(pose, template, window, limits.leniency, scratch):
         return
     if not poses.allows(limits, pose, 0.0):
         return
     for column in range(COLUMNS):
         trial[column] = pose[column]
-    if not fit.measure_edges(trial, template, window, limits.lenient, measures, scratch):
+    if not fit.measure_edges(trial, template, window, limits.leniency, measures, scratch):
         return
     missing = measures[fit.MISSING] + 0.4 * measures[fit.MISSING_WORST]
     missing += 0.25 * measures[fit.LEADS] + 0.1 * min(measures[fit.DETAILS] + measures[fit.HOLLOW], 1.0)
     cost = missing + 0.05 * measures[fit.ROUGH] + 0.3 * measures[fit.STRETCH] ** 2
     trial[COST] = cost + _PLAINER * ((trial[MIRROR] < 0) + (1 - np.cos(trial[ANGLE] - 0.1)) / 2)
-    if cost < _SETTLED_COST:
-        trial[_STATE] = _SETTLED if missing > _FLAWLESS_COST else _FLAWLESS
+    if cost < _CLOSE_COST:
+        trial[STATE] = _CLOSE if missing > _FLAWLESS_COST else _FLAWLESS
 
 
 @borrowing
@@ -158,7 +160,7 @@ def _explained(region: Floats, places: Floats, trials: Doubles, grid: Ints, size
             for x in range(_cell(region[0] - reach), _cell(region[0] + reach) + 1):
                 n = grid[y % _CELLS, x % _CELLS]
                 while n >= 0:
-                    if trials[n, _STATE] != _OPEN and _same_size(scale, scale_of(trials[n])):
+                    if trials[n, STATE] in (_CLOSE, _FLAWLESS, _SETTLED) and _same_size(scale, scale_of(trials[n])):
                         apart = np.sqrt((trials[n, X] - region[0]) ** 2 + (trials[n, Y] - region[1]) ** 2)
                         if abs(apart - away) < slack:
                             return int(n)
@@ -167,19 +169,35 @@ def _explained(region: Floats, places: Floats, trials: Doubles, grid: Ints, size
 
 
 @borrowing
-def _earlier(pose: Doubles, trials: Doubles, grid: Ints, size: float) -> int:
+def _earlier(pose: Doubles, trials: Doubles, grid: Ints, template: Template) -> int:
     """The trial that makes this pose pointless, or −1."""
+    size = template.size
     reach = _SAME_SPOT * size * pose[DOWN]
     for y in range(_cell(pose[Y] - reach), _cell(pose[Y] + reach) + 1):
         for x in range(_cell(pose[X] - reach), _cell(pose[X] + reach) + 1):
             n = grid[y % _CELLS, x % _CELLS]
             while n >= 0:
-                if same_spot(pose, trials[n], size) and (
-                    trials[n, _STATE] == _FLAWLESS or _same_pose(pose, trials[n], size)
+                if _same_spot(pose, trials[n], size) and (
+                    trials[n, STATE] in (_FLAWLESS, _SETTLED) or _same_pose(pose, trials[n], template)
                 ):
                     return int(n)
                 n = np.int32(trials[n, _NEXT])
     return -1
+
+
+@borrowing
+def best_at_spot(trial: int, trials: Doubles, grid: Ints, template: Template) -> int:
+    """The cheapest trial at the same spot as this one; of equals, the first."""
+    pose, best = trials[trial], trial
+    reach = _SAME_SPOT * template.size * pose[DOWN]
+    for y in range(_cell(pose[Y] - reach), _cell(pose[Y] + reach) + 1):
+        for x in range(_cell(pose[X] - reach), _cell(pose[X] + reach) + 1):
+            n = grid[y % _CELLS, x % _CELLS]
+            while n >= 0:
+                if (trials[n, COST], n + 0) < (trials[best, COST], best) and _same_spot(pose, trials[n], template.size):
+                    best = n
+                n = np.int32(trials[n, _NEXT])
+    return best
 
 
 @borrowing
@@ -188,7 +206,7 @@ def _same_size(one: float, other: float) -> bool:
 
 
 @borrowing
-def same_spot(one: Doubles, other: Doubles, size: float) -> bool:
+def _same_spot(one: Doubles, other: Doubles, size: float) -> bool:
     """Whether two poses cover the same ground, however they are turned."""
     reach = _SAME_SPOT * size * one[DOWN]
     near = (one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2 < reach**2
@@ -196,9 +214,12 @@ def same_spot(one: Doubles, other: Doubles, size: float) -> bool:
 
 
 @borrowing
-def _same_pose(one: Doubles, other: Doubles, size: float) -> bool:
-    if one[MIRROR] != other[MIRROR]:
-        return False
-    turn, growth = poses.turn_between(one[ANGLE], other[ANGLE]), scale_of(other) / scale_of(one) - 1
-    moved = np.sqrt((one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2) / (one[DOWN] * size)
+def _same_pose(one: Doubles, other: Doubles, template: Template) -> bool:
+    """Whether two poses are close, allowing for the template's symmetries."""
+    turn = poses.turn_between(one[ANGLE], other[ANGLE])
+    across, down, around = template.symmetries & 1, template.symmetries & 2, template.symmetries & 4
+    as_is, reversed_ = (True, around > 0) if one[MIRROR] == other[MIRROR] else (across > 0, down > 0)
+    turn = min(turn if as_is else np.pi, np.pi - turn if reversed_ else np.pi)
+    growth = scale_of(other) / scale_of(one) - 1
+    moved = np.sqrt((one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2) / (one[DOWN] * template.size)
     return moved + np.sqrt(turn**2 + growth**2) / 2 < _SAME_POSE

@@ -4,7 +4,8 @@ Corners and loops depend a little on size and pen, so they are found in several 
 example. Regions with like vectors share one lookup.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -13,8 +14,8 @@ from ridgefind.engine.arrays import Bytes, Floats, Ink, Ints
 from ridgefind.engine.regions.discs import MINOR_SIZE, find_discs
 from ridgefind.engine.regions.parts import split
 from ridgefind.engine.regions.vectors import placements, region_rows
-from ridgefind.engine.search.anatomy import resampled
-from ridgefind.engine.search.template import Framed
+from ridgefind.engine.template.strokework import resampled
+from ridgefind.engine.template.frame import Framed
 
 MOST_PROBES = 32
 
@@ -45,17 +46,25 @@ _ALIKE = 70.0**2  # squared distance between vectors that share a lookup
 _SAME_PLACE = 0.2  # of the radius
 
 
-class Probes(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Probes:
     """Vectors to look up, most promising first, and where in the template each one lies."""
 
     codes: tuple[Bytes, ...]
     places: Floats  # x, y, radius, direction, phases and stretch
     starts: Ints  # probe n has the places from starts[n] up to starts[n + 1]
 
+    def __len__(self) -> int:
+        return len(self.codes[0])
+
+    def first(self, count: int) -> Self:
+        """Only the most promising."""
+        return replace(self, codes=tuple(level[:count] for level in self.codes))
+
 
 def find_probes(framed: Framed) -> Probes:
     """Choose regions that are large, that survive redrawing, and that cover the whole example."""
-    drawn = [_regions(framed, redrawing) for redrawing in _REDRAWINGS]
+    drawn = [_regions(framed, each) for each in _REDRAWINGS if each.wires < 2 or framed.layout.through.any()]
     places = np.vstack([each[0] for each in drawn])
     codes = [np.vstack(level) for level in zip(*(each[1] for each in drawn), strict=True)]
     template = framed.template
@@ -95,9 +104,10 @@ def find_probes(framed: Framed) -> Probes:
 def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes, ...]]:
     """The places and vectors of the regions of one redrawing."""
     pen, grow, stretch, wires = redrawing
-    core, span = framed.cores[wires], framed.template.size * framed.zoom
-    own = float(np.hypot(*framed.to_example[:, 0])) / framed.zoom
-    zoom = float(np.clip(pen / framed.pen or own, *np.divide(_SIZES, span)))
+    layout = framed.layout
+    core, span = (layout.core, layout.wired, layout.wired | layout.through)[wires], layout.size
+    own = 1 / (framed.template.grain * layout.zoom)
+    zoom = float(np.clip(pen / layout.pen or own, *np.divide(_SIZES, span)))
     zooms = np.array([zoom * stretch, zoom / stretch])
     size = np.ceil(core.shape[::-1] * zooms).astype(int)
     matrix = np.column_stack([np.diag(zooms), np.zeros(2)])
@@ -109,10 +119,10 @@ def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes
         picture = resampled(ink, matrix, (int(size[0]), int(size[1])), 0.45)
         return cv2.erode(picture, np.ones((3, 3), np.uint8)) if grow < 0 else picture
 
-    parts = split(redrawn(core | framed.details))
+    parts = split(redrawn(core | layout.details))
     minor = (parts.sizes < MINOR_SIZE) & (parts.sizes < 0.5 * parts.sizes.max(initial=0))
     records, codes = region_rows(find_discs(parts, np.ones(len(minor), bool), minor))
     places = placements(records)
-    places[:, :2] = (places[:, :2] / zooms - np.divide(core.shape[::-1], 2)) / framed.zoom
-    places[:, 2] /= zoom * framed.zoom
+    places[:, :2] = (places[:, :2] / zooms - np.divide(core.shape[::-1], 2)) / layout.zoom
+    places[:, 2] /= zoom * layout.zoom
     return np.column_stack([places, np.full(len(places), stretch, np.float32)]), codes

@@ -47,7 +47,8 @@ def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
             base = np.array((along, x) if outward[0] else (x, along))
             lead = Lead(base, np.array(outward, float), length, width)
             column, row = (base + (length - 1.5) * lead.outward).astype(int)
-            if length >= _STUB * width or (cut[row, column] if cropped else foot >= _STUB * width):
+            stub = cut[row, column] if cropped else max(length, foot) >= _STUB * width
+            if stub or length >= _LONG * width:
                 arms.append(_Arm(lead, span, bool(balanced), bool(cut[row, column])))
     return [arm.lead for arm in arms if not _is_bar(arm, arms, pen)]
 
@@ -56,6 +57,14 @@ def in_line(one: Lead, other: Lead, tolerance: float) -> bool:
     """Whether two leads leave in opposite directions along one line."""
     sideways = abs((one.base - other.base) @ one.outward[::-1])
     return bool(one.outward @ other.outward < 0 and sideways < tolerance)
+
+
+def strip(lead: Lead, start: float, stop: float, width: float) -> tuple[slice, slice]:
+    """The pixels of a strip on a lead's axis, between two distances from its base."""
+    ends = lead.base + np.outer([start, stop], lead.outward)
+    across = abs(lead.outward[::-1]) * width / 2
+    (x0, y0), (x1, y1) = np.round([ends.min(0) - across, ends.max(0) + across]).clip(0).astype(int)
+    return slice(y0, y1), slice(x0, x1)
 
 
 def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
@@ -140,7 +149,8 @@ def _top_arms(ink: Ink, pen: float) -> Doubles:
             if end - y < length + pen:  # a stroke on its own
                 balanced = bottom - end <= pen
             else:
-                balanced = 0.6 * length <= _arm_length(ink, end, int(x), -1, pen)[0] <= 1.6 * length
+                other = min(_arm_length(ink, end, int(x), -1, pen)[0], end - y - length)
+                balanced = 0.6 * length <= other <= 1.6 * length
             left, right = _run_at(ink, min(y + length + int(pen / 2), end), int(x))
             foot, span = 2.0 * min(x - left, right - x), end + 1.0 - y
             put(arms, count, (x, float(y), float(length), width, foot, span, 1.0 * balanced))

@@ -1,0 +1,137 @@
+"""An example, set upright at a working size and taken apart into what matters and what does not."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ridgefind.engine.arrays import Doubles, Flags, Ink
+from ridgefind.engine.errors import ExampleError
+from ridgefind.engine.example import Example
+from ridgefind.engine.regions.parts import Parts, split
+from ridgefind.engine.regions.runs import BORDER
+from ridgefind.engine.template import strays
+from ridgefind.engine.template.leads import Lead, find_leads, in_line, strip
+from ridgefind.engine.template.strokework import is_plain, pen_of, resampled, stroke_angles
+
+SMALLEST = 10  # pixels across
+MOST_PARTS = 400  # more, and it is a piece of a sheet rather than a symbol
+
+_PEN = 4.0  # pixels at the working size: enough to see a short stub
+_SIZES = (64, 480)  # pixels across at the working size
+_MARGIN = 12  # blank pixels round the working images
+_CORE = 0.5  # a part this share of the largest one's size is as essential as it
+_LEAD_PART = 0.22  # and so is a smaller one that is a lead, such as a contact's far side
+_LEAST_BODY = 2.5  # pens; with less, the example is only wires that meet
+
+_PLAIN = "it is too plain to mean anything, like a dot or a bare line; take in more of the symbol"
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """Images of one shape. Whatever is in none of them is blank or a stray."""
+
+    core: Ink  # the large parts, with their leads
+    body: Ink  # the core without them
+    details: Ink  # small parts of their own: dashes, arrows, signs and enclosed letters
+    text: Ink  # labels, which differ from one instance to the next
+    shade: Ink
+    leads: list[Lead]
+    pen: float
+    to_example: Doubles  # 2 × 3, from these images to the example's pixels
+
+    @property
+    def zoom(self) -> float:
+        """Pixels here to one of the example's."""
+        return 1 / float(np.hypot(*self.to_example[:, 0]))
+
+
+class _Cleaned(NamedTuple):
+    ink: Ink
+    shade: Ink
+    pen: float
+
+
+def dissect(example: Example) -> Anatomy:
+    """Raises ExampleError if the example is too small, too plain or too busy to search with."""
+    cleaned = _clean(example)
+    angles = stroke_angles(cleaned.ink)
+    anatomy = _dissect_at(cleaned, 0) if strays.cut_ink(cleaned.ink).any() else None
+    if anatomy is None or not (anatomy.leads or 0 in angles):  # the crop does not tell which way is up
+        anatomy = max((_dissect_at(cleaned, angle) for angle in angles), key=_uprightness)
+    if max(cv2.boundingRect(anatomy.body)[2:]) < _LEAST_BODY * anatomy.pen:
+        raise ExampleError(_PLAIN)
+    return anatomy
+
+
+def _clean(example: Example) -> _Cleaned:
+    parts = split(example.ink)
+    if len(parts.moments) > MOST_PARTS:
+        raise ExampleError("it holds far more than one symbol; give a box round one")
+    ink = parts.image(np.ones(len(parts.moments), bool)).copy()
+    if max(cv2.boundingRect(ink)[2:]) < SMALLEST:
+        raise ExampleError(f"it is under {SMALLEST} pixels across; give a larger picture of it")
+    if is_plain(ink):
+        raise ExampleError(_PLAIN)
+    pen = pen_of(ink)
+    ink = strays.without_wiring(parts.image(~strays.scraps(parts, pen)), pen)
+    return _Cleaned(ink, np.zeros_like(ink) if example.shade is None else example.shade, pen)
+
+
+def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
+    points = cv2.convexHull(cv2.findNonZero(cleaned.ink)).reshape(-1, 2)
+    zoom = float(np.clip(_PEN / cleaned.pen, *np.divide(_SIZES, np.ptp(points, axis=0).max() + 1)))
+    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), -angle, zoom), np.float64)
+    outline = points @ matrix[:, :2].T
+    matrix[:, 2] = np.ceil(_MARGIN + zoom - outline.min(axis=0))
+    width, height = (np.ptp(outline, axis=0) + 2 * (_MARGIN + zoom + 1)).astype(int).tolist()
+    level = 0.49 * min(1, cleaned.pen * zoom / 1.6)  # lower for hairlines, which would else break
+    upright = resampled(cleaned.ink, matrix, (width, height), level)
+    cut = resampled(strays.cut_ink(cleaned.ink), matrix, (width, height), 0.1)
+    parts = split(upright)
+    if not len(parts.moments):
+        raise ExampleError("its lines are too fine for its size; give a box round one symbol")
+    pen, text = pen_of(upright), strays.words(parts)
+    core = (parts.sizes >= _CORE * parts.sizes.max()) & ~text | _lead_parts(parts, ~text, cut, pen)
+    text |= strays.lone_letters(parts, core, text, pen)
+    body = parts.image(core).copy()
+    leads = find_leads(body, cut, pen)
+    for lead in leads:
+        body[strip(lead, pen / 2, lead.length + 2, lead.width + 1.2 * pen)] = 0
+    return Anatomy(
+        core=parts.image(core).copy(),
+        body=body,
+        details=parts.image(~core & ~text).copy(),
+        text=parts.image(text).copy(),
+        shade=resampled(cleaned.shade, matrix, (width, height)),
+        leads=leads,
+        pen=pen,
+        to_example=np.asarray(cv2.invertAffineTransform(matrix), np.float64),
+    )
+
+
+def _lead_parts(parts: Parts, eligible: Flags, cut: Ink, pen: float) -> Flags:
+    """Parts that reach the example's edge with a lead that is long, or in line with another."""
+    least = _LEAD_PART * parts.sizes.max()
+    found = np.zeros(len(eligible), bool)
+    if np.count_nonzero(eligible & (parts.sizes >= least)) > 1:
+        rows, starts, stops = (parts.runs - BORDER).T
+        leads = find_leads(parts.image(eligible).copy(), cut, pen)
+        for lead in leads:
+            if lead.length >= least or any(in_line(lead, other, 2 * pen) for other in leads):
+                x, y = np.floor(lead.base + lead.outward * lead.length / 2)
+                found[parts.of_run[(rows == y) & (starts <= x) & (x < stops)]] = True
+    return found
+
+
+def _uprightness(anatomy: Anatomy) -> float:
+    """Symbols are drawn with their leads along the axes, often in line, and often symmetrically."""
+    leads, pen = anatomy.leads, anatomy.pen
+    merit = sum(np.clip(lead.length / lead.width - 2, 0, 3) for lead in leads)
+    merit += 2 * sum(any(in_line(lead, other, pen) for other in leads) for lead in leads)
+    x, y, width, height = cv2.boundingRect(anatomy.core)
+    core = anatomy.core[y : y + height, x : x + width]
+    near = cv2.dilate(core, np.ones((3, 3), np.uint8))
+    symmetry = max((core & mirrored).sum() for mirrored in (near[::-1], near[:, ::-1])) / core.sum()
+    return merit + 6 * symmetry**2

@@ -1,0 +1,90 @@
+"""What an example's strokes say of it as a whole: its pen, its grain, and whether it is too plain."""
+
+import cv2
+import numpy as np
+
+from ridgefind.engine.arrays import Doubles, Flags, Floats, Ink
+from ridgefind.engine.regions import runs as rle
+from ridgefind.engine.regions.strokes import END, strokes_of
+
+_FILL = 0.11  # of the size: ink this deep is a fill, and says nothing of the pen
+_PARALLEL = np.radians(5)
+_DIRECTIONS = 4  # how many of the commonest stroke directions may be the upright one
+_HAIRLINE = 5  # pixels; ink that fits in so narrow a strip is a bare line, even if dashed
+
+
+def distance_to(ink: Ink) -> Floats:
+    """Each pixel's distance to the nearest ink; very large if there is none."""
+    if not ink.any():
+        return np.full(ink.shape, 1e6, np.float32)
+    return np.asarray(cv2.distanceTransform((ink == 0).view(np.uint8), cv2.DIST_L2, 5), np.float32)
+
+
+def resampled(ink: Ink, matrix: Doubles, size: tuple[int, int], level: float = 0.5) -> Ink:
+    """Move ink by a 2 × 3 `matrix`, keeping the pixels that are more than `level` covered."""
+    grey, zoom = ink * np.uint8(255), float(np.hypot(*matrix[:, 0]))
+    if zoom < 0.8:
+        grey = np.asarray(cv2.GaussianBlur(grey, (0, 0), 0.35 / zoom), np.uint8)
+    centred = np.column_stack([matrix[:, :2], matrix @ (0.5, 0.5, 1) - 0.5])
+    return (cv2.warpAffine(grey, centred, size) > 255 * level).view(np.uint8)
+
+
+def pen_of(ink: Ink) -> float:
+    """The width of the thinner strokes, from the shorter runs across and down, fills aside."""
+    size = max(cv2.boundingRect(ink)[2:])
+    depth = max(_FILL * size, 3)
+    lines = ink & (distance_to((_depths(ink) > depth).view(np.uint8)) > depth + 1)
+    runs = [rle.ink_runs(rle.canvas_of(view)) for view in (lines, lines.T)]
+    lengths = np.sort(np.concatenate([each[:, 2] - each[:, 1] for each in runs]))
+    outline = max(_FILL * size / 2, 1)  # a likely pen, for a shape that is nearly all fill
+    if len(lengths) < size / 4:
+        return outline
+    pen = float(lengths[len(lengths) // 10 : len(lengths) // 2 + 1].mean())
+    return pen if 4 * lines.sum() > ink.sum() else max(pen, outline)
+
+
+def is_plain(ink: Ink) -> bool:
+    """Whether ink is one dot, block or line: solid, and no wider than the widest disc in it."""
+    points = cv2.findNonZero(ink)
+    hull = cv2.convexHull(points)
+    narrowest = min(cv2.minAreaRect(hull)[1]) + 1
+    solid = len(points) >= 0.9 * cv2.contourArea(hull) or narrowest <= _HAIRLINE
+    return bool(solid and narrowest <= 2.3 * _depths(ink).max() + 1.5)
+
+
+def stroke_angles(ink: Ink) -> list[float]:
+    """The commonest directions of the strokes, in degrees from −45 to 45."""
+    lines, corners = strokes_of(ink)
+    spans = (lines[:, 2:] - lines[:, :2]) @ (1, -1j)
+    turns, votes = (spans / abs(spans).clip(1e-9)) ** 4, abs(spans) ** 2
+    votes[_ending(lines, corners).any(axis=1)] *= 4  # such a stroke may be a lead
+    longest = np.argsort(-votes, kind="stable")[:200]
+    turns, votes = turns[longest], votes[longest]
+    agree = (turns[:, None] * turns.conj()).real > np.cos(4 * _PARALLEL)
+    angles: list[float] = []
+    while len(angles) < _DIRECTIONS and votes.any():
+        members = agree[(agree @ votes).argmax()]
+        angle = float(np.angle(votes[members] @ turns[members], deg=True)) / 4
+        angles.append(angle if abs(angle) > 1 else 0.0)
+        votes[members] = 0
+    return angles or [0.0]
+
+
+def free_ends(ink: Ink, least: float) -> Ink:
+    """The tips of the strokes, longer than `least`, that end in paper."""
+    lines, corners = strokes_of(ink)
+    lines = lines[np.hypot(*(lines[:, :2] - lines[:, 2:]).T) > least]
+    x, y = lines.reshape(-1, 2, 2)[_ending(lines, corners)].astype(int).T
+    tips = np.zeros_like(ink)
+    tips[y, x] = 1
+    return tips
+
+
+def _ending(lines: Doubles, corners: Doubles) -> Flags:
+    """(lines, 2): which ends of each line are free."""
+    tips = corners[corners[:, 2] == END, :2] @ (1, 1j)
+    return np.isin(lines.reshape(-1, 2, 2) @ (1, 1j), tips)
+
+
+def _depths(ink: Ink) -> Floats:
+    return distance_to(1 - np.pad(ink, 1))[1:-1, 1:-1]
