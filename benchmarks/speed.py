@@ -69,29 +69,37 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def timed(job: Job, size: str, patience: float = PATIENCE) -> Timing:
+def timed(job: Job, size: str) -> Timing:
     print(f"{job.name}: {size}", file=sys.stderr)
     calls = (job.command, job.python, job.web)
-    seconds = [call and least_seconds(call, job.prepare, patience) for call in calls]
+    seconds = [call and least_seconds(call, job.prepare) for call in calls]
     return Timing(job.name, size, seconds)
 
 
-def timings(given: Input, patience: float = PATIENCE) -> Iterator[Timing]:
+def warm_up(given: Input) -> None:
+    """Make each Python call once, which compiles what the commands need too."""
+    for job in chain(upkeep_jobs(given), search_jobs(given), image_jobs(given)):
+        if job.python:
+            job.prepare()
+            job.python()
+
+
+def timings(given: Input) -> Iterator[Timing]:
     with Index(given.index) as index:
         index.add(given.drawings)
         sheets, sweep = len(index.sheets()), sweep_seconds(index, Example.load(given.example))
     for job in chain(upkeep_jobs(given), search_jobs(given)):
-        timing = timed(job, f"{sheets} sheets", patience)
+        timing = timed(job, f"{sheets} sheets")
         timing.sweep = sweep if job.beside_sweep else None
         yield timing
     images = len(drawings_below(given.labelled))
     for job in image_jobs(given):
-        yield timed(job, f"{images} images", patience)
+        yield timed(job, f"{images} images")
 
 
 def ratios(small: Input, large: Input) -> Iterator[tuple[str, str]]:
     """The figures that compare one thing with another, on the large input."""
-    spare, patience = large.scratch / "spare", 5 * PATIENCE
+    spare, patience = large.scratch / "spare", 3 * PATIENCE
 
     def indexing(drawings: list[Path], cores: int, clock: Callable[[], float]) -> float:
         words = "index", *drawings, "--index", spare, "--workers", cores
@@ -192,7 +200,7 @@ def main() -> None:
         parser.error("your own drawings need an --example")
     with tempfile.TemporaryDirectory() as name:
         small, large = inputs(options, scratch := Path(name).resolve())
-        list(timings(small, patience=0))
+        warm_up(small)
         rows = [timed(job, "") for job in fixed_jobs(scratch)]
         rows += chain(*zip(list(timings(small)), list(timings(large)), strict=True))
         compared = list(ratios(small, large))
