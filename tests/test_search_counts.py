@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from pictures import encoded
-from scenes import Scene, assert_finds, centres, grid, indexed, on
+from scenes import Scene, assert_finds, centres, grid, heading, indexed, on
 
 from ridgefind import ExampleError, Filters, Index, OptionError
 from ridgefind.demo import draw_model
@@ -49,6 +49,18 @@ def test_thousands_over_many_sheets_are_all_counted(tmp_path):
         hits = index.search(ZENER).hits
     for page, scene in enumerate(scenes, 1):
         assert_finds(on(hits, "book.pdf", page), scene, "zener")
+
+
+@pytest.mark.parametrize(("name", "crowd"), [("zener", "zener"), ("globe-valve", "gate-valve")])
+def test_a_few_odd_copies_are_not_lost_behind_thousands_of_likelier_ones(tmp_path, name, crowd):
+    odd = Scene(120 + 20j, pen=0.4)
+    for place in range(6):
+        odd.stamp(name, 10 + 20 * place + 10j, heading(50 * place + 20), stretch=1.06)
+    alone = {"odd.pdf": odd.pdf()}
+    crowded = alone | {"crowd.pdf": grid([crowd] * 2000, 50, pitch=13.03).pdf()}
+    for folder, drawings in (("alone", alone), ("crowded", crowded)):
+        with indexed(tmp_path / folder, drawings) as index:
+            assert_finds(on(index.search(draw_model(name)).hits, "odd.pdf"), odd)
 
 
 def test_a_hit_scores_the_same_whatever_else_is_indexed(index, tmp_path):
@@ -148,8 +160,10 @@ def test_areas_leave_out_a_legend_or_a_title_block(index, limits, kept):
 
 def test_a_hit_carries_the_nearest_text_where_there_is_a_text_layer(index):
     hits = index.search(ZENER).hits
-    by_place = sorted(on(hits, "one page.pdf"), key=lambda hit: (-hit.box[1] // 20, hit.box[0]))
-    assert [hit.text for hit in by_place] == ["TAG-0", "TAG-2", "TAG-4", "TAG-6"]
+    lettered = on(hits, "one page.pdf")
+    numbers = [abs(PANEL.middles() - centre).argmin() for centre in centres(lettered, PANEL)]
+    assert sorted(numbers) == [0, 2, 4, 6]
+    assert [hit.text for hit in lettered] == [f"TAG-{number}" for number in numbers]
     assert [hit.text for hit in on(hits, "picture.png")] == [None] * 4
 
 

@@ -135,6 +135,10 @@ def hits(index):
     return hits
 
 
+def box_centres(hits):
+    return np.array([complex(*np.add(hit.box[:2], hit.box[2:])) / 2 for hit in hits])
+
+
 def assert_same_poses(hits, clean):
     hits, clean = (sorted(each, key=lambda hit: hit.angle) for each in (hits, clean))
     for hit, expected in zip(hits, clean, strict=True):
@@ -147,7 +151,9 @@ def assert_same_poses(hits, clean):
 def test_every_form_of_sheet_gives_the_clean_hits(hits, name):
     found, clean = on(hits, name), on(hits, "clean.pdf")
     if name.endswith(".dxf"):  # a model space has no page: it is framed round what is drawn
-        assert len(found) == len(clean)
+        places = box_centres(found) * (25.4 if "inches" in name else 1)
+        drawn = SHEET.middles("zener")
+        assert_one_each(places - places.mean(), drawn - drawn.mean())
         assert not on(hits, name, page=2), "a block's definition is not drawn on a sheet"
     else:
         assert_finds(found, SHEET, "zener")
@@ -174,6 +180,5 @@ def test_a0_at_600_dpi_gives_each_symbol_once_wherever_its_seams_lie(tmp_path):
     del image
     with indexed(tmp_path, {"a0.tif": drawing}) as index:
         hits = index.search(grey(EXAMPLE)).hits
-    found = np.array([complex(x0 + x1, y0 + y1) / 2 for x0, y0, x1, y1 in (h.box for h in hits)])
-    assert_one_each(found, corners + complex(*symbol.size) / 2, within=12)
+    assert_one_each(box_centres(hits), corners + complex(*symbol.size) / 2, within=12)
     assert [hit.scale for hit in hits] == pytest.approx([1] * len(hits), rel=0.06)

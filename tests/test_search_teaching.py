@@ -63,11 +63,14 @@ def test_a_few_marks_settle_the_unmarked_hits_too(pumps):
 
 
 def test_a_mark_is_obeyed_and_the_later_one_wins(legend):
-    ranking = legend.search(draw_model("diode"))
+    def accepted(ranking):
+        return {hit.spot for hit in ranking.candidates if hit.score >= ranking.threshold}
+
+    ranking = legend.search(draw_model("diode"), top=30)
     best, miss = ranking.hits[0], ranking.misses(1)[0]
     marked = ranking.marked(right=[miss], wrong=[best])
-    assert {hit.spot for hit in marked.hits} & {best.spot, miss.spot} == {miss.spot}
-    assert best.spot in {hit.spot for hit in marked.marked(right=[best]).hits}
+    assert accepted(marked) & {best.spot, miss.spot} == {miss.spot}
+    assert best.spot in accepted(marked.marked(right=[best]))
 
 
 def test_a_legend_is_counted_in_one_run(legend):
