@@ -77,7 +77,9 @@ def any_set(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> bool:
 
 
 @borrowing
-def paint(bitmap: Bitmap, column0: int, row0: int, across: int, down: int, value: int, window: Bytes) -> None:
+def paint(
+    bitmap: Bitmap, column0: int, row0: int, across: int, down: int, value: int, window: Bytes
+) -> None:
     """Or `value` into a flattened `window` at each set pixel.
 
     The window measures `across` by `down` tiles, from tile (column0, row0). It may reach past the image.

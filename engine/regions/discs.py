@@ -65,7 +65,9 @@ def find_discs(parts: Parts, chosen: Flags, minor: Flags) -> Figure:
     round_radii = np.sqrt(spreads[:, 3] + spreads[:, 5])
     radii = np.hstack([round_radii, _PAIR_RADIUS * np.hypot(dx, dy)])
     directions = np.hstack([np.full(len(round_radii), np.nan), np.arctan2(-dy, dx)])
-    anchors = np.vstack([np.hstack([rims, groups[chosen]])[:, None].repeat(2, 1), point_groups[pairs]])
+    anchors = np.vstack(
+        [np.hstack([rims, groups[chosen]])[:, None].repeat(2, 1), point_groups[pairs]]
+    )
     kept = (radii >= _RADII[0]) & (radii <= _RADII[1])
     ellipses = np.vstack([_ellipses(loops), np.tile((1.0, 0.0, 1.0), (len(radii) - len(loops), 1))])
     discs = np.column_stack([centres, radii, directions, ellipses])
@@ -115,7 +117,9 @@ def _nearest(points: Doubles, groups: Ints, one: int, near: Ints, squares: Doubl
     for step in (-1, 1):
         other = one + step
         while 0 <= other < len(points) and (points[other, 0] - points[one, 0]) ** 2 < limit:
-            square = (points[other, 0] - points[one, 0]) ** 2 + (points[other, 1] - points[one, 1]) ** 2
+            square = (points[other, 0] - points[one, 0]) ** 2 + (
+                points[other, 1] - points[one, 1]
+            ) ** 2
             if square < limit and (groups[one] or not groups[other]):
                 place = found
                 while place and squares[place - 1] > square:

@@ -71,7 +71,12 @@ def _count_flaws(canvas: Bytes, runs: Runs) -> int:
     flaws = 0
     for run in range(len(runs)):
         y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
-        flaws += canvas[y, stop + 1] & canvas[y - 1, stop] & canvas[y + 1, stop] & _solid(canvas, y, stop)
+        flaws += (
+            canvas[y, stop + 1]
+            & canvas[y - 1, stop]
+            & canvas[y + 1, stop]
+            & _solid(canvas, y, stop)
+        )
         if stop - start == 1:
             above = canvas[y - 1, start - 1] + canvas[y - 1, start] + canvas[y - 1, stop]
             below = canvas[y + 1, start - 1] + canvas[y + 1, start] + canvas[y + 1, stop]
@@ -82,7 +87,10 @@ def _count_flaws(canvas: Bytes, runs: Runs) -> int:
 @kernel
 def _solid(canvas: Bytes, y: int, x: int) -> bool:
     """Whether a pixel has ink at three or more of its corners."""
-    return canvas[y - 1, x - 1] + canvas[y - 1, x + 1] + canvas[y + 1, x - 1] + canvas[y + 1, x + 1] > 2
+    return (
+        canvas[y - 1, x - 1] + canvas[y - 1, x + 1] + canvas[y + 1, x - 1] + canvas[y + 1, x + 1]
+        > 2
+    )
 
 
 @kernel

@@ -111,7 +111,11 @@ def _follow_all(flat: Bytes, pixels: Ints, width: int) -> tuple[Doubles, Doubles
                 continue
             if not closed:
                 kind = END if degree < 2 else JUNCTION
-                put(corners, corner_count, (pixel % width + 0.5, pixel // width + 0.5, kind, float(pixel)))
+                put(
+                    corners,
+                    corner_count,
+                    (pixel % width + 0.5, pixel // width + 0.5, kind, float(pixel)),
+                )
                 corner_count += 1
             for step in steps(width):
                 if flat[pixel + step] != 1:
@@ -217,7 +221,10 @@ def _is_corner(vertices: Doubles, n: int, closed: bool) -> bool:
         return True
     if abs(turn) < _SLIGHT or arm < _LONG_ARM:
         return False
-    return not (0.4 < _turn(vertices, n - 1, closed)[0] / turn < 2.5 or 0.4 < _turn(vertices, n + 1, closed)[0] / turn < 2.5)
+    return not (
+        0.4 < _turn(vertices, n - 1, closed)[0] / turn < 2.5
+        or 0.4 < _turn(vertices, n + 1, closed)[0] / turn < 2.5
+    )
 
 
 @kernel

@@ -38,14 +38,18 @@ def region_rows(figure: Figure) -> Rows:
         discs = figure.discs[batch]
         patches = _patches(discs, figure.anchors[batch], pieces, groups, starts, columns)
         levels = _RIDGELETS.transform(patches)
-        phases = np.ascontiguousarray(levels[0][:, 2, 1:] + 0.5 * levels[0][:, 1, 1:]).view(np.float32)
+        phases = np.ascontiguousarray(levels[0][:, 2, 1:] + 0.5 * levels[0][:, 1, 1:]).view(
+            np.float32
+        )
         records["phases"][batch] = np.rint(127 * _unit(phases))
         norms = [np.delete(local_norms(levels[0]), [1, 3, 5, 7, 8], axis=1)]
         norms += [local_norms(levels[1]), local_norms(levels[2], 6)]
         # A finer level is scaled with the coarser ones: alone, a faint one would be mostly noise.
         energies = np.cumsum([np.einsum("ij,ij->i", each, each) for each in norms], axis=0)
         coarse, *finer = (
-            np.rint(each * (255 * gain / np.sqrt(energy + 1e-12))[:, None]).clip(0, 255).astype(np.uint8)
+            np.rint(each * (255 * gain / np.sqrt(energy + 1e-12))[:, None])
+            .clip(0, 255)
+            .astype(np.uint8)
             for each, energy, gain in zip(norms, energies, _GAINS, strict=True)
         )
         is_pair = np.isfinite(discs[:, 3:4])
@@ -98,7 +102,9 @@ def _patches(
         x, y, radius = discs[n, 0], discs[n, 1], discs[n, 2]
         reach = radius + _BAND / 4
         left, right = max(int((x - reach) // _BAND), 0), min(int((x + reach) // _BAND), columns - 1)
-        for row in range(max(int((y - reach) // _BAND), 0), min(int((y + reach) // _BAND) + 1, rows)):
+        for row in range(
+            max(int((y - reach) // _BAND), 0), min(int((y + reach) // _BAND) + 1, rows)
+        ):
             for piece in range(starts[row * columns + left], starts[row * columns + right + 1]):
                 group = groups[piece]
                 if group == 0 or group == anchors[n, 0] or group == anchors[n, 1]:
@@ -109,7 +115,9 @@ def _patches(
 
 
 @borrowing
-def _draw(patch: Floats, ellipse: Doubles, u: float, v: float, du: float, dv: float, half: float) -> None:
+def _draw(
+    patch: Floats, ellipse: Doubles, u: float, v: float, du: float, dv: float, half: float
+) -> None:
     """Add the part inside the unit disc of the stroke with middle (u, v) and span (du, dv)."""
     square = du * du + dv * dv + 1e-12
     nearest = -(u * du + v * dv) / square

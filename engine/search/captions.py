@@ -17,7 +17,10 @@ def nearest_texts(snapshot: Snapshot, sheet: int, boxes: Doubles) -> list[str | 
     sheets = _read.setdefault(snapshot, {})
     if sheet not in sheets:
         labels = snapshot.labels(sheet)
-        sheets[sheet] = [each.text for each in labels], np.array([each.box for each in labels], float)
+        sheets[sheet] = (
+            [each.text for each in labels],
+            np.array([each.box for each in labels], float),
+        )
     texts, places = sheets[sheet]
     if not texts:
         return [None] * len(boxes)

@@ -4,30 +4,40 @@ import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Floats
 from ridgefind.engine.kernels import borrowing, inlined
+from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes, scale_of
-from ridgefind.engine.template.frame import BODY, DETAIL, GAP, INNER, LEAD, NX, NY, PART, WEIGHT, Template
 from ridgefind.engine.search.window import INK, SHADE, Window, sample
-
-MISSING, MISSING_WORST, ROUGH, DETAILS, STRETCH, PEN_CHANGE, HOLLOW, PIXELS, LEADS, STROKES, INNER_DETAILS = range(11)
-EDGE_MEASURES = 11
+from ridgefind.engine.template.frame import DETAIL, GAP, INNER, LEAD, NX, NY, PART, WEIGHT, Template
 
 # Each round of fitting: how far it looks for an edge, as a share of the symbol's size; how many
 # points it uses; and what share of them must find an edge close by for the pose to go on.
 _ROUNDS = ((0.13, 32, 0.38), (0.08, 40, 0.44), (0.05, 56, 0.47), (0.04, 96, 0.48))
-_GIVE_UP = 0.2  # the share of an outline that may be missing before measuring stops
 _STIFFNESS = 0.004  # against stretching one axis more than the other
-_SLACK_PIXELS, _SLACK = 0.7, 0.014  # an edge this far off, plus this share of the size, is in place
+_DAMPING = 0.003  # against any move that the edges do not ask for, such as turning a circle
+_MOST_GROWTH = 1.6  # a pose whose scale drifts further has lost its symbol
+_FIT_STEP, _MEASURE_STEP = 1.5, 0.95  # pixels along a normal: only the second misses no hairline
+
+_SLACK_PIXELS = 0.7  # an edge this far off is in place...
+_SLACK = 0.014  # ...and this share of the size more
+_DETAIL_SLACK = 1.6  # times as much, for a detail
+_COVERED = (0.15, 0.7)  # what it costs that ink hides an outer edge, as a wall may, or an inner one
+_SHADED = 0.04  # and that a fill is a tint where the template's is black
+_GIVE_UP = 0.2  # the share of an outline that may be missing before measuring stops
 _CELLS = 8  # the worst difference is that in a square of 2 × 2 of these to the symbol's size
 GRID = _CELLS + 4
 
+Axes = tuple[float, float, float, float]
+
 
 @inlined
-def _edge_offset(window: Window, x: float, y: float, nx: float, ny: float, reach: float, longest: float) -> float:
+def _edge_offset(
+    window: Window, x: float, y: float, nx: float, ny: float, reach: float, longest_step: float
+) -> float:
     """The signed distance along the normal to the nearest edge that faces the same way.
 
     With none in reach it is +inf if the point is in ink, and −inf if it is on paper.
     """
-    step = min(max(reach / 4, 0.7), longest)
+    step = min(max(reach / 4, 0.7), longest_step)
     dx, dy = nx * step, ny * step
     ahead = behind = here = sample(window, x, y) & INK > 0
     for k in range(1, int(reach / step + 1.5)):
@@ -43,7 +53,7 @@ def _edge_offset(window: Window, x: float, y: float, nx: float, ny: float, reach
 
 
 @inlined
-def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floats, window: Window) -> tuple[float, float, float, float]:
+def _placed(pose: Doubles, matrix: Axes, edge: Floats, window: Window) -> Axes:
     """An edge point's place in the window, allowing for the pen, and its normal there."""
     a, b, c, d = matrix
     u, v = edge[NX] * pose[DOWN] ** 2, edge[NY] * pose[ACROSS] ** 2
@@ -51,65 +61,74 @@ def _placed(pose: Doubles, matrix: tuple[float, float, float, float], edge: Floa
     norm = 1 / np.sqrt(nx * nx + ny * ny)
     nx, ny = nx * norm, ny * norm
     x = pose[X] - window.left + a * edge[0] + b * edge[1] + pose[PEN] * nx
-    return x, pose[Y] - window.top + c * edge[0] + d * edge[1] + pose[PEN] * ny, nx, ny
+    y = pose[Y] - window.top + c * edge[0] + d * edge[1] + pose[PEN] * ny
+    return x, y, nx, ny
 
 
 @borrowing
 def refine(pose: Doubles, template: Template, window: Window, leniency: float, scratch: Doubles) -> bool:
-    """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless.
-
-    The unknowns are the shift, turn, two scales and the pen, each in the template's frame.
-    """
-    edges, size, pen = template.fitted, template.size, template.pen
-    system, row, start = scratch, scratch[6], pose[DOWN]
-    row[7] = 0  # eight columns go faster than seven
+    """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless."""
+    size, start = template.size, scale_of(pose)
     for share, points, needed in _ROUNDS:
-        scale, matrix = scale_of(pose), axes(pose)
-        reach = 1.5 + share * size * scale
-        for i in range(6):
-            for j in range(8):
-                system[i, j] = 0
-        total = found = 0.0
-        for n in range(min(len(edges), points)):
-            edge = edges[n]
-            x, y, nx, ny = _placed(pose, matrix, edge, window)
-            offset = _edge_offset(window, x, y, nx, ny, reach, 1.5)
-            total += edge[WEIGHT]
-            if np.isfinite(offset):
-                weight = edge[WEIGHT] / (1 + (2.5 * offset / reach) ** 2)
-                found += weight
-                u, v = 2 * edge[0] / size, 2 * edge[1] / size
-                row[0], row[1], row[2] = edge[NX], edge[NY], edge[NX] * v - edge[NY] * u
-                row[3], row[4], row[5], row[6] = edge[NX] * u, edge[NY] * v, 1.0, offset / scale
-                for i in range(6):
-                    for j in range(8):
-                        system[i, j] += weight * row[i] * row[j]
-        if found < needed * total / leniency:
+        scale = scale_of(pose)
+        found, total = _gather(pose, template.fitted[:points], size, 1.5 + share * size * scale, window, scratch)
+        if found <= needed * total / leniency:
             return False
-        stiffness, stretch = _STIFFNESS * total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2
-        for i in range(6):
-            system[i, i] += 0.003 * total
-        for i, sign in ((3, 1.0), (4, -1.0)):
-            system[i, 3] += sign * stiffness
-            system[i, 4] -= sign * stiffness
-            system[i, 6] -= sign * stiffness * stretch
-        _solve(system)
-        a, b, c, d = matrix
-        pose[X] += a * system[0, 6] + b * system[1, 6]
-        pose[Y] += c * system[0, 6] + d * system[1, 6]
-        pose[ANGLE] += pose[MIRROR] * system[2, 6] * 2 / size
-        pose[ACROSS] *= np.exp(system[3, 6] * 2 / size)
-        pose[DOWN] *= np.exp(system[4, 6] * 2 / size)
-        thinnest = 0.4 - 0.5 * pen * scale
-        pose[PEN] = min(max(pose[PEN] + system[5, 6] * scale, thinnest), 1 + pen * scale)
-        if not (0.6 < pose[DOWN] / start < 1.6 and 0.6 < pose[ACROSS] / start < 1.6):
+        _solve(scratch, total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2)
+        a, b, c, d = axes(pose)
+        pose[X] += a * scratch[0, 6] + b * scratch[1, 6]
+        pose[Y] += c * scratch[0, 6] + d * scratch[1, 6]
+        pose[ANGLE] += pose[MIRROR] * scratch[2, 6] * 2 / size
+        pose[ACROSS] *= np.exp(scratch[3, 6] * 2 / size)
+        pose[DOWN] *= np.exp(scratch[4, 6] * 2 / size)
+        pen = template.pen * scale
+        pose[PEN] = min(max(pose[PEN] + scratch[5, 6] * scale, 0.4 - pen / 2), 1 + pen)
+        least, most = min(pose[ACROSS], pose[DOWN]), max(pose[ACROSS], pose[DOWN])
+        if not (start < least * _MOST_GROWTH and most < start * _MOST_GROWTH):
             return False
     return True
 
 
 @inlined
-def _solve(system: Doubles) -> None:
-    """Gauss-Jordan elimination of a positive definite system; the last column is the answer."""
+def _gather(
+    pose: Doubles, edges: Floats, size: float, reach: float, window: Window, system: Doubles
+) -> tuple[float, float]:
+    """Fill in the normal equations, and return the weight of the edges found and of them all.
+
+    The unknowns are the shift, turn, two scales and pen, each as the distance that it moves the
+    template's rim, in the template's frame. Column 6 is the right-hand side.
+    """
+    scale, matrix, row = scale_of(pose), axes(pose), system[6]
+    for i in range(7):
+        for j in range(8):  # eight columns go faster than seven
+            system[i, j] = 0
+    total = found = 0.0
+    for n in range(len(edges)):
+        edge = edges[n]
+        x, y, nx, ny = _placed(pose, matrix, edge, window)
+        offset = _edge_offset(window, x, y, nx, ny, reach, _FIT_STEP)
+        total += edge[WEIGHT]
+        if np.isfinite(offset):
+            weight = edge[WEIGHT] / (1 + (2.5 * offset / reach) ** 2)
+            found += weight
+            u, v = 2 * edge[0] / size, 2 * edge[1] / size
+            row[0], row[1], row[2] = edge[NX], edge[NY], edge[NX] * v - edge[NY] * u
+            row[3], row[4], row[5], row[6] = edge[NX] * u, edge[NY] * v, 1.0, offset / scale
+            for i in range(6):
+                for j in range(8):
+                    system[i, j] += weight * row[i] * row[j]
+    return found, total
+
+
+@inlined
+def _solve(system: Doubles, weight: float, stretch: float) -> None:
+    """Add the priors, and solve by Gauss-Jordan elimination. Column 6 becomes the answer."""
+    for i in range(6):
+        system[i, i] += _DAMPING * weight
+    for i, sign in ((3, 1.0), (4, -1.0)):
+        system[i, 3] += sign * _STIFFNESS * weight
+        system[i, 4] -= sign * _STIFFNESS * weight
+        system[i, 6] -= sign * _STIFFNESS * weight * stretch
     for pivot in range(6):
         inverse = 1 / system[pivot, pivot]
         for j in range(7):
@@ -121,62 +140,81 @@ def _solve(system: Doubles) -> None:
 
 
 @borrowing
-def measure_edges(pose: Doubles, template: Template, window: Window, leniency: float, measures: Doubles, cells: Doubles) -> bool:
-    """Fill in how much of the template's outline is absent: in all, at its worst, and of details."""
-    edges, size, matrix = template.edges, template.size, axes(pose)
-    scale = scale_of(pose)
+def measure_edges(
+    pose: Doubles, template: Template, window: Window, leniency: float, differences: Doubles, cells: Doubles
+) -> bool:
+    """Fill in what the sheet lacks of the template; False, at once, if that is far too much."""
+    size, scale, matrix = template.size, scale_of(pose), axes(pose)
     slack = _SLACK_PIXELS * max(1.0, template.grain * scale) + _SLACK * size * scale
     slack += 0.4 * max(abs(pose[PEN]) - 0.4, 0.0)  # another pen moves corners and tips the most
+    stroke = template.spacing / (2 * size)  # what an edge point is worth
     for row in range(GRID):
         for column in range(GRID):
             cells[row, column] = 0
-    rough = smooth = missing = total = details = inner = leads = 0.0
-    for n in range(len(edges)):
-        edge = edges[n]
-        x, y, nx, ny = _placed(pose, matrix, edge, window)
-        part = int(edge[PART])
-        allowed = 1.6 * slack if part == DETAIL else slack
-        offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed, 0.95)
-        cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
-        if offset > 0 and sample(window, x, y) & INK:  # ink covers the edge
-            closed = edge[GAP] * scale < 2 * max(pose[PEN], 0.0) + 2.5
-            cost *= 0.0 if closed else 0.7 if edge[INNER] else 0.15
-        elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
-            cost *= 0.05
-        if np.isfinite(offset) and part != DETAIL:
+    for column in range(kinds.EDGE_COLUMNS):
+        differences[column] = 0
+    rough = smooth = missing = total = 0.0
+    for n in range(len(template.edges)):
+        edge = template.edges[n]
+        offset, cost = _edge_cost(pose, matrix, edge, window, slack)
+        cost *= edge[WEIGHT]
+        if edge[PART] == DETAIL:
+            differences[kinds.MISSING_INNER if edge[INNER] else kinds.MISSING_OUTER] += cost * stroke
+            continue
+        if np.isfinite(offset):
             rough += edge[WEIGHT] * min(abs(offset) / slack, 1.5) ** 2
             smooth += edge[WEIGHT]
-        if part == DETAIL:
-            details += edge[WEIGHT] * cost
-            inner += edge[WEIGHT] * cost * edge[INNER]
-        elif part == LEAD:
-            leads += edge[WEIGHT] * cost
-        else:
-            missing, total = missing + edge[WEIGHT] * cost, total + edge[WEIGHT]
-            if missing > leniency * (_GIVE_UP * total + 3):
-                return False
-        column, row = int(edge[0] / size * _CELLS + _CELLS / 2 + 2), int(edge[1] / size * _CELLS + _CELLS / 2 + 2)
-        if part == BODY and 0 <= min(column, row) and max(column, row) < GRID:
-            cells[row, column] += edge[WEIGHT] * cost
+        if edge[PART] == LEAD:
+            differences[kinds.MISSING_LEADS] += cost * stroke
+            continue
+        missing, total = missing + cost, total + edge[WEIGHT]
+        if missing > leniency * (_GIVE_UP * total + 3):
+            return False
+        column, row = int(edge[0] / size * _CELLS + GRID / 2), int(edge[1] / size * _CELLS + GRID / 2)
+        if min(column, row) >= 0 and max(column, row) < GRID:
+            cells[row, column] += cost
+    differences[kinds.MISSING] = missing / max(total, 1e-9)
+    differences[kinds.MISSING_WORST] = _worst(cells) * stroke
+    differences[kinds.HOLLOW] = _hollow(pose, template.fills, window, slack)
+    differences[kinds.ROUGH] = rough / max(smooth, 1e-9)
+    differences[kinds.STRETCH] = abs(np.log(pose[ACROSS] / pose[DOWN]))
+    differences[kinds.THINNER] = -np.log(max(1 + 2 * pose[PEN] / (template.pen * scale), 0.05))
+    differences[kinds.PIXELS], differences[kinds.STROKES] = size * scale, total * stroke
+    return True
+
+
+@inlined
+def _edge_cost(pose: Doubles, matrix: Axes, edge: Floats, window: Window, slack: float) -> tuple[float, float]:
+    """An edge point's offset on the sheet, and from 0 to 1 how missing it is."""
+    x, y, nx, ny = _placed(pose, matrix, edge, window)
+    allowed = _DETAIL_SLACK * slack if edge[PART] == DETAIL else slack
+    offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed, _MEASURE_STEP)
+    cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
+    if offset > 0 and sample(window, x, y) & INK:
+        closed = edge[GAP] * scale_of(pose) < 2 * max(pose[PEN], 0.0) + 2.5  # too fine for this pen
+        cost *= 0.0 if closed else _COVERED[int(edge[INNER])]
+    elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
+        cost *= _SHADED
+    return offset, cost
+
+
+@inlined
+def _worst(cells: Doubles) -> float:
     worst = 0.0
     for row in range(GRID - 1):
         for column in range(GRID - 1):
             pair = cells[row, column] + cells[row, column + 1]
             worst = max(worst, pair + cells[row + 1, column] + cells[row + 1, column + 1])
-    stroke = template.spacing / (2 * size)  # an edge point's worth of stroke, in symbol sizes
-    measures[MISSING] = missing / max(total, 1e-9)
-    measures[MISSING_WORST] = worst * stroke
-    measures[ROUGH] = rough / max(smooth, 1e-9)
-    measures[LEADS], measures[STROKES] = leads * stroke, total * stroke
-    measures[INNER_DETAILS] = inner * stroke
-    measures[DETAILS] = details * stroke
-    measures[HOLLOW], measures[PIXELS] = 0, size * scale
-    a, b, c, d = matrix
-    for n in range(len(template.fills)):
-        u, v, depth = template.fills[n, 0], template.fills[n, 1], template.fills[n, 2]
-        if depth * scale + min(pose[PEN], 0.0) > 1.3 * slack:
-            bits = sample(window, pose[X] - window.left + a * u + b * v, pose[Y] - window.top + c * u + d * v)
-            measures[HOLLOW] += template.fills[n, 3] * (0.0 if bits & INK else 0.03 if bits else 1.0)
-    measures[STRETCH] = abs(np.log(pose[ACROSS] / pose[DOWN]))
-    measures[PEN_CHANGE] = np.log(max(1 + 2 * pose[PEN] / (template.pen * scale), 0.05))
-    return True
+    return worst
+
+
+@inlined
+def _hollow(pose: Doubles, fills: Floats, window: Window, slack: float) -> float:
+    a, b, c, d = axes(pose)
+    x, y, hollow = pose[X] - window.left, pose[Y] - window.top, 0.0
+    for n in range(len(fills)):
+        u, v, depth, worth = fills[n, 0], fills[n, 1], fills[n, 2], fills[n, 3]
+        if depth * scale_of(pose) + min(pose[PEN], 0.0) > 1.3 * slack:
+            bits = sample(window, x + a * u + b * v, y + c * u + d * v)
+            hollow += worth * (0.0 if bits & INK else _SHADED if bits else 1.0)
+    return hollow

@@ -46,7 +46,9 @@ def hunt(
     if not (len(table) and len(probes)):
         return inspector.found()
     if enough is not None and _GLANCE_DEPTH * enough <= FIRST_SHELL * _GROWTH:
-        inspector.inspect(candidates.nearest(table, probes.first(_GLANCE_PROBES), _GLANCE_DEPTH * enough, sheets))
+        inspector.inspect(
+            candidates.nearest(table, probes.first(_GLANCE_PROBES), _GLANCE_DEPTH * enough, sheets)
+        )
         if np.count_nonzero((found := inspector.found()).scores >= _SURE) >= enough:
             return found
     pool = candidates.within(table, probes, RADIUS, sheets)

@@ -21,7 +21,9 @@ from ridgefind.engine.template.frame import Framed
 from ridgefind.engine.template.patch import PATCH
 from ridgefind.engine.template.probes import Probes
 
-_BATCH = 2500  # matches that a thread takes at a time: more saves overhead, fewer shares them better
+_BATCH = (
+    2500  # matches that a thread takes at a time: more saves overhead, fewer shares them better
+)
 _PROMISING = 0.42  # a pose with this score shows that its probe is still finding things
 _SETTLED = 0.6  # and with this, its spot is not tried again
 
@@ -48,18 +50,24 @@ os.register_at_fork(after_in_child=threads.cache_clear)
 class Inspector:
     """`dpi` is the example's."""
 
-    def __init__(self, snapshot: Snapshot, framed: Framed, probes: Probes, dpi: float, filters: Filters) -> None:
+    def __init__(
+        self, snapshot: Snapshot, framed: Framed, probes: Probes, dpi: float, filters: Filters
+    ) -> None:
         self._snapshot, self._framed, self._probes = snapshot, framed, probes
         self._dpi, self._filters = dpi, filters
         self._references = rescore.describe(framed.template.patches)
         self._limits = functools.cache(self._limits_at)
         self._tried: dict[int, Doubles] = {}
-        self._batches = [self._score([], [], np.zeros((0, MEASURED)), np.zeros((0, PATCH, PATCH), np.float32))]
+        self._batches = [
+            self._score([], [], np.zeros((0, MEASURED)), np.zeros((0, PATCH, PATCH), np.float32))
+        ]
 
     def found(self) -> Found:
         """The best pose so far at each spot that the filters allow."""
         found = Found.joined(self._batches).best_at_each_spot()
-        return found.chosen(self._filters.allows_places((found.boxes[:, :2] + found.boxes[:, 2:]) / 2))
+        return found.chosen(
+            self._filters.allows_places((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)
+        )
 
     def inspect(self, candidates: Candidates, leniency: float = 1.0) -> Outcome:
         """Verify and score candidates. A `leniency` above 1 lets poorer poses through."""
@@ -69,9 +77,15 @@ class Inspector:
         sheets, probes = sheets[order], candidates.probes[order]
         regions = placements(table.records(candidates.rows[order]))
         batches: dict[int, _Work] = {}
-        for start, stop in itertools.pairwise(np.flatnonzero(np.diff(sheets, prepend=-1, append=-1)).tolist()):
-            matches = trials.Matches(regions[start:stop], probes[start:stop], self._probes.places, self._probes.starts)
-            batches.setdefault(start // _BATCH, []).append((self._snapshot.sheet(sheets[start]), matches))
+        for start, stop in itertools.pairwise(
+            np.flatnonzero(np.diff(sheets, prepend=-1, append=-1)).tolist()
+        ):
+            matches = trials.Matches(
+                regions[start:stop], probes[start:stop], self._probes.places, self._probes.starts
+            )
+            batches.setdefault(start // _BATCH, []).append(
+                (self._snapshot.sheet(sheets[start]), matches)
+            )
         results = list(threads().map(lambda work: self._inspect(work, leniency), batches.values()))
         self._batches += [found for found, _ in results]
         outcome = np.zeros((2, len(order)), bool)
@@ -85,9 +99,13 @@ class Inspector:
             if leniency > 1:  # what was hopeless may now pass
                 tried = tried[tried[:, trials.STATE] >= trials.MEASURED]
             limits, layers = self._limits(sheet.dpi, leniency), self._snapshot.layers(sheet.id)
-            results.append((len(tried), *verify(matches, tried, self._framed.template, limits, layers)))
+            results.append(
+                (len(tried), *verify(matches, tried, self._framed.template, limits, layers))
+            )
         counts = [len(each[2]) for each in results]
-        measured, patches = (np.concatenate([each[column] for each in results]) for column in (3, 4))
+        measured, patches = (
+            np.concatenate([each[column] for each in results]) for column in (3, 4)
+        )
         found = self._score([sheet for sheet, _ in work], counts, measured, patches)
         states = trials.MEASURED + (found.scores[:, None] >= (_PROMISING, _SETTLED)).sum(axis=1)
         flags, first = [], 0
@@ -98,10 +116,12 @@ class Inspector:
             flags.append((promising & (leads_to >= earlier), promising & (leads_to < earlier)))
         return found, np.hstack(flags)
 
-    def _score(self, sheets: list[StoredSheet], counts: list[int], measured: Doubles, patches: Floats) -> Found:
+    def _score(
+        self, sheets: list[StoredSheet], counts: list[int], measured: Doubles, patches: Floats
+    ) -> Found:
         placed, steps = measured[:, : poses.COLUMNS], measured[:, -1].astype(np.int64)
         distances, looks = rescore.compare(patches, self._references, steps)
-        differences = np.hstack([measured[:, poses.COLUMNS : -1], distances])
+        differences = np.hstack([measured[:, poses.COLUMNS :], distances])
         costs = scoring.costs_of(differences)
         facts = np.array([(each.id, *each.pixels, each.dpi) for each in sheets]).reshape(-1, 4)
         ids, width, height, dpi = np.repeat(facts, counts, axis=0).T
@@ -125,8 +145,14 @@ class Inspector:
 
     def _limits_at(self, dpi: float, leniency: float) -> poses.Limits:
         framed, filters = self._framed, self._filters
-        least, greatest = (scale * dpi / self._dpi / framed.template.grain for scale in filters.scale)
+        least, greatest = (
+            scale * dpi / self._dpi / framed.template.grain for scale in filters.scale
+        )
         mirrors = {None: (1.0, -1.0), False: (1.0,), True: (-1.0,)}[filters.mirrored]
-        angles = np.radians(np.array(filters.angles, float)) + np.array([[framed.upright], [-framed.upright]])
+        angles = np.radians(np.array(filters.angles, float)) + np.array(
+            [[framed.upright], [-framed.upright]]
+        )
         tolerance = float(np.radians(filters.angle_tolerance))
-        return poses.Limits(max(least, framed.least_scale), greatest, np.array(mirrors), angles, tolerance, leniency)
+        return poses.Limits(
+            max(least, framed.least_scale), greatest, np.array(mirrors), angles, tolerance, leniency
+        )

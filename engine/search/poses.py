@@ -66,10 +66,17 @@ def turn_between(one: float, other: float) -> float:
 @borrowing
 def allows(limits: Limits, pose: Doubles, slack: float) -> bool:
     """Whether a pose is within the limits, give or take `slack` in radians and in scale."""
-    if not limits.least_scale / (1 + slack) <= scale_of(pose) <= limits.greatest_scale * (1 + slack):
+    if (
+        not limits.least_scale / (1 + slack)
+        <= scale_of(pose)
+        <= limits.greatest_scale * (1 + slack)
+    ):
         return False
     for n in range(limits.angles.shape[1]):
-        if turn_between(pose[ANGLE], limits.angles[int(pose[MIRROR] < 0), n]) <= limits.tolerance + slack:
+        if (
+            turn_between(pose[ANGLE], limits.angles[int(pose[MIRROR] < 0), n])
+            <= limits.tolerance + slack
+        ):
             return True
     return limits.angles.shape[1] == 0
 
@@ -82,7 +89,9 @@ def _cross(region: Floats, place: Floats, mirror: float, m: int) -> tuple[float,
 
 
 @borrowing
-def propose_angles(region: Floats, place: Floats, mirror: float, angles: Doubles, curve: Doubles) -> int:
+def propose_angles(
+    region: Floats, place: Floats, mirror: float, angles: Doubles, curve: Doubles
+) -> int:
     """Fill `angles` with the turns that bring a place's phases into line with a region's.
 
     Both are rows of (x, y, radius, direction, phases). Returns how many; `curve` is scratch.
@@ -111,7 +120,9 @@ def propose_angles(region: Floats, place: Floats, mirror: float, angles: Doubles
     for k in range(TURNS):
         before, here, after = curve[(k + TURNS - 1) % TURNS], curve[k], curve[(k + 1) % TURNS]
         if here > before and here >= after and here >= _PEAK_SHARE * best:
-            angles[count] = (k + 0.5 * (before - after) / (before - 2 * here + after)) * 2 * np.pi / TURNS
+            angles[count] = (
+                (k + 0.5 * (before - after) / (before - 2 * here + after)) * 2 * np.pi / TURNS
+            )
             count += 1
     return count
 
@@ -128,7 +139,9 @@ def place_pose(region: Floats, place: Floats, angle: float, mirror: float, pose:
 
 
 @borrowing
-def looks_right(pose: Doubles, place: Floats, template: Template, layers: Layers, leniency: float) -> bool:
+def looks_right(
+    pose: Doubles, place: Floats, template: Template, layers: Layers, leniency: float
+) -> bool:
     """Whether a few points of ink and of paper mostly agree with the sheet."""
     a, b, c, d = axes(pose)
     spots, blanks = template.spots, template.blanks

@@ -16,7 +16,9 @@ from ridgefind.engine.search.teaching import Lesson, teach
 
 REVIEW_BAND = 0.12  # how far under the threshold a candidate still deserves a look
 
-Place = tuple[str, int, Box, tuple[float, float], float, float, bool]  # a hit's fields up to `score`
+Place = tuple[
+    str, int, Box, tuple[float, float], float, float, bool
+]  # a hit's fields up to `score`
 
 
 class Evidence(NamedTuple):
@@ -116,9 +118,15 @@ class Ranking:
         return int(np.count_nonzero(self._scores >= max(score, 1e-9)))
 
     def _slice(self, start: int, stop: int) -> list[Hit]:
-        rows, names, (places, texts, *_) = self._order[start:stop], self._lesson.names, self._evidence
+        rows, names, (places, texts, *_) = (
+            self._order[start:stop],
+            self._lesson.names,
+            self._evidence,
+        )
         measures = (2 ** -self._lesson.costs[rows]).round(scoring.DIGITS).tolist()
         return [
             Hit(*places[row], score, texts[row], dict(zip(names, values, strict=True)))
-            for row, score, values in zip(rows.tolist(), self._scores[rows].tolist(), measures, strict=True)
+            for row, score, values in zip(
+                rows.tolist(), self._scores[rows].tolist(), measures, strict=True
+            )
         ]

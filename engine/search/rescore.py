@@ -27,7 +27,9 @@ def describe(patches: Floats) -> Described:
     energies = np.cumsum([_energy(level) for level in levels], axis=0) + 1e-12
     for level, pyramid in zip(levels, energies, strict=True):
         level *= (pyramid**-0.5)[:, None, None]
-    return Described(levels, size_vectors(patches / (patches.max(axis=(1, 2), keepdims=True) + 1e-9)))
+    return Described(
+        levels, size_vectors(patches / (patches.max(axis=(1, 2), keepdims=True) + 1e-9))
+    )
 
 
 def compare(patches: Floats, references: Described, which: Ints) -> tuple[Doubles, Floats]:
@@ -54,7 +56,9 @@ def _energy(level: Harmonics) -> Floats:
 def unlikeness(looks: Floats, others: Ints) -> Doubles:
     """Each look's squared distance to the nearest of some of them, in any quarter turn or mirror."""
     count = _RIDGELETS.harmonics[_LOOK_LEVEL]
-    chosen = looks[others].view(np.complex64).reshape(len(others), looks.shape[1] // (2 * count), count)
+    chosen = (
+        looks[others].view(np.complex64).reshape(len(others), looks.shape[1] // (2 * count), count)
+    )
     turns = (1j ** np.outer(np.arange(4), np.arange(count))).astype(np.complex64)
     posed = np.concatenate([chosen, chosen.conj()])[:, None] * turns[:, None]
     vectors = posed.reshape(-1, looks.shape[1] // 2).view(np.float32)

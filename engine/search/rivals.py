@@ -36,7 +36,9 @@ def _claim(sheets: Ints, bodies: Doubles, order: Ints) -> Ints:
             while 0 <= other < len(sheets) and sheets[other] == sheets[one]:
                 if abs(bodies[other, 0] - bodies[one, 0]) > _NESTED * size:
                     break
-                if taken[other] < 0 and (_covers(bodies[one], bodies[other]) or _covers(bodies[other], bodies[one])):
+                if taken[other] < 0 and (
+                    _covers(bodies[one], bodies[other]) or _covers(bodies[other], bodies[one])
+                ):
                     ratio = np.hypot(bodies[other, 3], bodies[other, 4]) / size
                     if 1 / _NESTED < ratio < _NESTED:
                         taken[other] = one

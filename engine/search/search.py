@@ -41,25 +41,36 @@ def search(
     marks = np.zeros(len(handicaps), np.int64)
     for found in [main, *others[: len(like)]] if others else []:
         best = found.scores.max(initial=0)
-        marks[np.flatnonzero((wanted.scores == best) & (handicaps == 1) & (best > _STANDS_FOR))[:1]] = 1
+        marks[
+            np.flatnonzero((wanted.scores == best) & (handicaps == 1) & (best > _STANDS_FOR))[:1]
+        ] = 1
     for number in range(len(rivals)):
         beaten = np.flatnonzero(lost_to == number)
         marks[beaten[np.argsort(handicaps[beaten], kind="stable")[:1]]] = -1
     return Ranking(example, _evidence(snapshot, wanted, handicaps, marks, top), top)
 
 
-def count(snapshot: Snapshot, examples: Mapping[str, Example], filters: Filters) -> dict[str, Ranking]:
+def count(
+    snapshot: Snapshot, examples: Mapping[str, Example], filters: Filters
+) -> dict[str, Ranking]:
     """Each example's ranking, in which a spot that another fits better is not accepted."""
     sheets = _searched_sheets(snapshot, filters)
     founds = [_hunt_named(snapshot, each, name, filters, sheets) for name, each in examples.items()]
     if not founds:
         return {}
-    sheet_ids, bodies, scores = (np.concatenate([getattr(each, name) for each in founds]) for name in ("sheets", "bodies", "scores"))
+    sheet_ids, bodies, scores = (
+        np.concatenate([getattr(each, name) for each in founds])
+        for name in ("sheets", "bodies", "scores")
+    )
     winner = winners(sheet_ids, bodies, scores)
-    handicaps = np.where(winner == np.arange(len(winner)), 1, _BEATEN / scores[winner].clip(_BEATEN))
+    handicaps = np.where(
+        winner == np.arange(len(winner)), 1, _BEATEN / scores[winner].clip(_BEATEN)
+    )
     shares = np.split(handicaps, np.cumsum([len(each.scores) for each in founds]))
     return {
-        name: Ranking(example, _evidence(snapshot, found, share, np.zeros(len(share), np.int64), None))
+        name: Ranking(
+            example, _evidence(snapshot, found, share, np.zeros(len(share), np.int64), None)
+        )
         for (name, example), found, share in zip(examples.items(), founds, shares, strict=False)
     }
 
@@ -79,7 +90,9 @@ def _searched_sheets(snapshot: Snapshot, filters: Filters) -> list[int] | None:
     return sheets
 
 
-def _hunt_named(snapshot: Snapshot, example: Example, name: str, filters: Filters, sheets: list[int] | None) -> Found:
+def _hunt_named(
+    snapshot: Snapshot, example: Example, name: str, filters: Filters, sheets: list[int] | None
+) -> Found:
     try:
         return hunt(snapshot, example, filters, sheets)
     except ExampleError as error:
@@ -101,7 +114,9 @@ def _handicaps(wanted: Found, rivals: list[Found]) -> tuple[Doubles, Ints]:
     return handicaps, lost_to
 
 
-def _evidence(snapshot: Snapshot, found: Found, handicaps: Doubles, marks: Ints, top: int | None) -> Evidence:
+def _evidence(
+    snapshot: Snapshot, found: Found, handicaps: Doubles, marks: Ints, top: int | None
+) -> Evidence:
     """The candidates worth keeping, as a user sees them."""
     best = np.argsort(-found.scores * handicaps, kind="stable")[: max(top or 0, _KEPT_COUNT)]
     kept = np.union1d(best, np.flatnonzero((found.scores >= _KEPT_SCORE) | (marks != 0)))
@@ -117,7 +132,9 @@ def _evidence(snapshot: Snapshot, found: Found, handicaps: Doubles, marks: Ints,
         texts += nearest_texts(snapshot, sheet.id, boxes)
         places += [
             (sheet.path, sheet.page, (x0, y0, x1, y1), sheet.size, angle, scale, mirror < 0)
-            for (x0, y0, x1, y1), (angle, scale, mirror) in zip(boxes.tolist(), found.turns[rows].tolist(), strict=True)
+            for (x0, y0, x1, y1), (angle, scale, mirror) in zip(
+                boxes.tolist(), found.turns[rows].tolist(), strict=True
+            )
         ]
     order = sorted(range(len(places)), key=places.__getitem__)
     kept = kept[order]

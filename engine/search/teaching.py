@@ -34,7 +34,10 @@ def teach(costs: Doubles, looks: Floats, right: Ints, wrong: Ints) -> Lesson:
         return untaught(costs)
     names, prior = scoring.MEASURES, scoring.WEIGHTS
     if len(wrong):
-        names, prior = (*names, LIKENESS), np.append(prior * (1 - _LIKENESS_WEIGHT), _LIKENESS_WEIGHT)
+        names, prior = (
+            (*names, LIKENESS),
+            np.append(prior * (1 - _LIKENESS_WEIGHT), _LIKENESS_WEIGHT),
+        )
         costs = np.column_stack([costs, _likeness(looks, right, wrong)])
     marked = np.vstack([np.zeros(len(prior)), costs[right], costs[wrong]])
     labels = np.arange(len(marked)) <= len(right)
@@ -56,5 +59,7 @@ def _threshold(right: Doubles, wrong: Doubles) -> float:
     lowest, highest = right.min(), wrong.max(initial=0)
     margin = min(max(lowest - highest, 0) / 3, 0.05)
     if highest < lowest:
-        return float(np.clip(np.clip(scoring.THRESHOLD, highest + margin, lowest - margin), *_THRESHOLDS))
+        return float(
+            np.clip(np.clip(scoring.THRESHOLD, highest + margin, lowest - margin), *_THRESHOLDS)
+        )
     return scoring.THRESHOLD

@@ -7,13 +7,14 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.kernels import borrowing, kernel
 from ridgefind.engine.layers import Layers
+from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search import fit, poses
 from ridgefind.engine.search.poses import ANGLE, COLUMNS, DOWN, MIRROR, Limits, X, Y, scale_of
 from ridgefind.engine.template.frame import Template
 from ridgefind.engine.search.window import Window, cut_window, side_for
 
-# A trial is a pose, its edge measures, its cost, its state, and the next trial in its grid cell.
-COST = COLUMNS + fit.EDGE_MEASURES
+# A trial is a pose, the differences of its edges, its cost, its state, and the next trial in its grid cell.
+COST = COLUMNS + kinds.EDGE_COLUMNS
 STATE, _NEXT = COST + 1, COST + 2
 NONE = np.zeros((0, _NEXT + 1))
 
@@ -114,11 +115,17 @@ def _try_some(
 
 @borrowing
 def _try(
-    trial: Doubles, template: Template, limits: Limits, layers: Layers, pixels: Bytes, side: int, scratch: Doubles
+    trial: Doubles,
+    template: Template,
+    limits: Limits,
+    layers: Layers,
+    pixels: Bytes,
+    side: int,
+    scratch: Doubles,
 ) -> None:
     """Refine a trial's pose and fill in the rest of it. A hopeless one keeps its first pose."""
     trial[COST], trial[STATE] = np.inf, _OPEN
-    pose, measures = scratch[-3], trial[COLUMNS:COST]
+    pose, differences = scratch[-3], trial[COLUMNS:COST]
     for column in range(COLUMNS):
         pose[column] = trial[column]
     window = Window(pixels, side, *cut_window(pose, layers, pixels, side))
@@ -128,11 +135,12 @@ def _try(
         return
     for column in range(COLUMNS):
         trial[column] = pose[column]
-    if not fit.measure_edges(trial, template, window, limits.leniency, measures, scratch):
+    if not fit.measure_edges(trial, template, window, limits.leniency, differences, scratch):
         return
-    missing = measures[fit.MISSING] + 0.4 * measures[fit.MISSING_WORST]
-    missing += 0.25 * measures[fit.LEADS] + 0.1 * min(measures[fit.DETAILS] + measures[fit.HOLLOW], 1.0)
-    cost = missing + 0.05 * measures[fit.ROUGH] + 0.3 * measures[fit.STRETCH] ** 2
+    lacking = min(differences[kinds.MISSING_INNER] + differences[kinds.MISSING_OUTER] + differences[kinds.HOLLOW], 1.0)
+    missing = differences[kinds.MISSING] + 0.4 * differences[kinds.MISSING_WORST]
+    missing += 0.25 * differences[kinds.MISSING_LEADS] + 0.1 * lacking
+    cost = missing + 0.05 * differences[kinds.ROUGH] + 0.3 * differences[kinds.STRETCH] ** 2
     trial[COST] = cost + _PLAINER * ((trial[MIRROR] < 0) + (1 - np.cos(trial[ANGLE] - 0.1)) / 2)
     if cost < _CLOSE_COST:
         trial[STATE] = _CLOSE if missing > _FLAWLESS_COST else _FLAWLESS
@@ -154,14 +162,21 @@ def _explained(region: Floats, places: Floats, trials: Doubles, grid: Ints, size
     """A settled trial in which a region is one of the places, or −1."""
     for row in range(len(places)):
         scale = region[2] / places[row, 2]
-        away, slack = scale * np.sqrt(places[row, 0] ** 2 + places[row, 1] ** 2), _SAME_POSE * size * scale
+        away, slack = (
+            scale * np.sqrt(places[row, 0] ** 2 + places[row, 1] ** 2),
+            _SAME_POSE * size * scale,
+        )
         reach = away + slack
         for y in range(_cell(region[1] - reach), _cell(region[1] + reach) + 1):
             for x in range(_cell(region[0] - reach), _cell(region[0] + reach) + 1):
                 n = grid[y % _CELLS, x % _CELLS]
                 while n >= 0:
-                    if trials[n, STATE] in (_CLOSE, _FLAWLESS, _SETTLED) and _same_size(scale, scale_of(trials[n])):
-                        apart = np.sqrt((trials[n, X] - region[0]) ** 2 + (trials[n, Y] - region[1]) ** 2)
+                    if trials[n, STATE] in (_CLOSE, _FLAWLESS, _SETTLED) and _same_size(
+                        scale, scale_of(trials[n])
+                    ):
+                        apart = np.sqrt(
+                            (trials[n, X] - region[0]) ** 2 + (trials[n, Y] - region[1]) ** 2
+                        )
                         if abs(apart - away) < slack:
                             return int(n)
                     n = np.int32(trials[n, _NEXT])
@@ -178,7 +193,8 @@ def _earlier(pose: Doubles, trials: Doubles, grid: Ints, template: Template) -> 
             n = grid[y % _CELLS, x % _CELLS]
             while n >= 0:
                 if _same_spot(pose, trials[n], size) and (
-                    trials[n, STATE] in (_FLAWLESS, _SETTLED) or _same_pose(pose, trials[n], template)
+                    trials[n, STATE] in (_FLAWLESS, _SETTLED)
+                    or _same_pose(pose, trials[n], template)
                 ):
                     return int(n)
                 n = np.int32(trials[n, _NEXT])
@@ -194,7 +210,9 @@ def best_at_spot(trial: int, trials: Doubles, grid: Ints, template: Template) ->
         for x in range(_cell(pose[X] - reach), _cell(pose[X] + reach) + 1):
             n = grid[y % _CELLS, x % _CELLS]
             while n >= 0:
-                if (trials[n, COST], n + 0) < (trials[best, COST], best) and _same_spot(pose, trials[n], template.size):
+                if (trials[n, COST], n + 0) < (trials[best, COST], best) and _same_spot(
+                    pose, trials[n], template.size
+                ):
                     best = n
                 n = np.int32(trials[n, _NEXT])
     return best
@@ -218,8 +236,12 @@ def _same_pose(one: Doubles, other: Doubles, template: Template) -> bool:
     """Whether two poses are close, allowing for the template's symmetries."""
     turn = poses.turn_between(one[ANGLE], other[ANGLE])
     across, down, around = template.symmetries & 1, template.symmetries & 2, template.symmetries & 4
-    as_is, reversed_ = (True, around > 0) if one[MIRROR] == other[MIRROR] else (across > 0, down > 0)
+    as_is, reversed_ = (
+        (True, around > 0) if one[MIRROR] == other[MIRROR] else (across > 0, down > 0)
+    )
     turn = min(turn if as_is else np.pi, np.pi - turn if reversed_ else np.pi)
     growth = scale_of(other) / scale_of(one) - 1
-    moved = np.sqrt((one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2) / (one[DOWN] * template.size)
+    moved = np.sqrt((one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2) / (
+        one[DOWN] * template.size
+    )
     return moved + np.sqrt(turn**2 + growth**2) / 2 < _SAME_POSE

@@ -5,14 +5,15 @@ import numpy as np
 from ridgefind.engine.arrays import Doubles, Floats, Ints
 from ridgefind.engine.kernels import kernel
 from ridgefind.engine.layers import Layers
+from ridgefind.engine.search import differences
 from ridgefind.engine.search.poses import ACROSS, COLUMNS, DOWN, Limits
-from ridgefind.engine.search.surplus import SURPLUS_MEASURES, measure_surplus
+from ridgefind.engine.search.surplus import measure_surplus
 from ridgefind.engine.search.trials import COST, Matches, best_at_spot, try_all
 from ridgefind.engine.search.window import Window, cut_window, side_for
 from ridgefind.engine.template.frame import Template
 from ridgefind.engine.template.patch import PATCH
 
-MEASURED = COST + SURPLUS_MEASURES  # a pose, its edge measures and its surplus measures
+MEASURED = COLUMNS + differences.COLUMNS  # a pose and its differences
 
 _HOPELESS = 0.2  # a trial that costs more could not score enough to be reviewed
 
@@ -23,7 +24,7 @@ def verify(
 ) -> tuple[Doubles, Ints, Doubles, Floats, Ints]:
     """Try each match's poses, unless an `earlier` trial makes that pointless.
 
-    Returns all the trials; which new ones are the best at their spots, with their measures and
+    Returns all the trials; which new ones are the best at their spots, with their differences and
     patches; and for each match the best trial at the spot that it led to, or −1.
     """
     trials, grid, leads_to = try_all(matches, earlier, template, limits, layers)
@@ -46,5 +47,5 @@ def verify(
         side = side_for(reach * max(pose[ACROSS], pose[DOWN]))
         pixels = np.empty(side * side, np.uint8)
         window = Window(pixels, side, *cut_window(pose, layers, pixels, side))
-        measure_surplus(pose, template, window, measured[k, COST:], patches[k])
+        measure_surplus(pose, template, window, measured[k, COLUMNS:], patches[k])
     return trials, kept[:keeps], measured, patches, leads_to

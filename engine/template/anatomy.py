@@ -18,11 +18,14 @@ from ridgefind.engine.template.strokework import is_plain, pen_of, resampled, st
 SMALLEST = 10  # pixels across
 MOST_PARTS = 400  # more, and it is a piece of a sheet rather than a symbol
 
+_MOST_CROSSINGS = 40  # lines that its average row may cross, for the same reason
+_LARGEST = 2000  # pixels across; a larger picture is reduced before anything else
 _PEN = 4.0  # pixels at the working size: enough to see a short stub
 _SIZES = (64, 480)  # pixels across at the working size
 _MARGIN = 12  # blank pixels round the working images
 _CORE = 0.5  # a part this share of the largest one's size is as essential as it
 _LEAD_PART = 0.22  # and so is a smaller one that is a lead, such as a contact's far side
+_AS_GIVEN = 2.0  # how much more upright another angle must seem than the one that the example has
 _LEAST_BODY = 2.5  # pens; with less, the example is only wires that meet
 
 _PLAIN = "it is too plain to mean anything, like a dot or a bare line; take in more of the symbol"
@@ -51,23 +54,27 @@ class _Cleaned(NamedTuple):
     ink: Ink
     shade: Ink
     pen: float
+    reduction: int  # how many times smaller than the example
 
 
 def dissect(example: Example) -> Anatomy:
     """Raises ExampleError if the example is too small, too plain or too busy to search with."""
     cleaned = _clean(example)
-    angles = stroke_angles(cleaned.ink)
     anatomy = _dissect_at(cleaned, 0) if strays.cut_ink(cleaned.ink).any() else None
-    if anatomy is None or not (anatomy.leads or 0 in angles):  # the crop does not tell which way is up
-        anatomy = max((_dissect_at(cleaned, angle) for angle in angles), key=_uprightness)
+    if anatomy is None or not anatomy.leads:  # no crop tells which way is up
+        tried = {angle: _dissect_at(cleaned, angle) for angle in stroke_angles(cleaned.ink)}
+        anatomy = tried[max(tried, key=lambda angle: _uprightness(tried[angle]) + _AS_GIVEN * (angle == 0))]
     if max(cv2.boundingRect(anatomy.body)[2:]) < _LEAST_BODY * anatomy.pen:
         raise ExampleError(_PLAIN)
     return anatomy
 
 
 def _clean(example: Example) -> _Cleaned:
-    parts = split(example.ink)
-    if len(parts.moments) > MOST_PARTS:
+    reduction = -(-max(cv2.boundingRect(example.ink)[2:]) // _LARGEST)
+    shade = np.zeros_like(example.ink) if example.shade is None else example.shade
+    ink, shade = _reduced(example.ink, reduction), _reduced(shade, reduction)
+    parts = split(ink)
+    if len(parts.moments) > MOST_PARTS or len(parts.runs) > _MOST_CROSSINGS * max(ink.shape):
         raise ExampleError("it holds far more than one symbol; give a box round one")
     ink = parts.image(np.ones(len(parts.moments), bool)).copy()
     if max(cv2.boundingRect(ink)[2:]) < SMALLEST:
@@ -76,7 +83,15 @@ def _clean(example: Example) -> _Cleaned:
         raise ExampleError(_PLAIN)
     pen = pen_of(ink)
     ink = strays.without_wiring(parts.image(~strays.scraps(parts, pen)), pen)
-    return _Cleaned(ink, np.zeros_like(ink) if example.shade is None else example.shade, pen)
+    if max(cv2.boundingRect(ink)[2:]) < SMALLEST:
+        raise ExampleError(_PLAIN)
+    return _Cleaned(ink, shade, pen, reduction)
+
+
+def _reduced(ink: Ink, factor: int) -> Ink:
+    """A whole number of times smaller, without losing a line."""
+    half = (factor - 1) // 2
+    return cv2.dilate(ink, np.ones((factor, factor), np.uint8))[half::factor, half::factor].copy()
 
 
 def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
@@ -107,7 +122,7 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
         shade=resampled(cleaned.shade, matrix, (width, height)),
         leads=leads,
         pen=pen,
-        to_example=np.asarray(cv2.invertAffineTransform(matrix), np.float64),
+        to_example=np.asarray(cv2.invertAffineTransform(matrix), np.float64) * cleaned.reduction,
     )
 
 
@@ -115,7 +130,7 @@ def _lead_parts(parts: Parts, eligible: Flags, cut: Ink, pen: float) -> Flags:
     """Parts that reach the example's edge with a lead that is long, or in line with another."""
     least = _LEAD_PART * parts.sizes.max()
     found = np.zeros(len(eligible), bool)
-    if np.count_nonzero(eligible & (parts.sizes >= least)) > 1:
+    if np.count_nonzero(eligible & (parts.sizes >= 2 * pen)) > 1:
         rows, starts, stops = (parts.runs - BORDER).T
         leads = find_leads(parts.image(eligible).copy(), cut, pen)
         for lead in leads:

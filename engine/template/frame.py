@@ -68,16 +68,32 @@ def frame(anatomy: Anatomy) -> Framed:
     size, pen, grain = layout.size / zoom, layout.pen / zoom, anatomy.zoom / zoom
     distance, outside, extra_weight, ink_weight = (
         np.asarray(cv2.resize(each.astype(np.float32), layout.shape[::-1]), np.float32)
-        for each in (layout.distance / zoom, layout.outside / zoom, layout.extra_weight, layout.ink_weight)
+        for each in (
+            layout.distance / zoom,
+            layout.outside / zoom,
+            layout.extra_weight,
+            layout.ink_weight,
+        )
     )
     edges, spacing = _edges(layout)
     symmetries = _symmetries(edges, layout)
     edges[:, :2] = (edges[:, :2] - centre) / zoom
     edges[:, GAP] /= zoom
     fitted = edges[(edges[:, PART] != DETAIL) & (edges[:, WEIGHT] > 1.5 * LEAD_WEIGHT)]
-    inked = (layout.distance < -min(0.25 * layout.pen, 0.9)) & (layout.core > 0) & (layout.ink_weight > 0.6)
-    clear = (layout.outside == 0) & (layout.extra_weight >= 1) & (layout.distance > _BLANK * layout.size + layout.pen / 2)
-    spots, blanks = (((_spread(*each) - centre) / zoom).astype(np.float32) for each in ((inked, _SPOTS), (clear, _BLANKS)))
+    inked = (
+        (layout.distance < -min(0.25 * layout.pen, 0.9))
+        & (layout.core > 0)
+        & (layout.ink_weight > 0.6)
+    )
+    clear = (
+        (layout.outside == 0)
+        & (layout.extra_weight >= 1)
+        & (layout.distance > _BLANK * layout.size + layout.pen / 2)
+    )
+    spots, blanks = (
+        ((_spread(*each) - centre) / zoom).astype(np.float32)
+        for each in ((inked, _SPOTS), (clear, _BLANKS))
+    )
     to_patch = patch_places(layout.shape, layout.half / zoom)
     template = Template(
         size=size,
@@ -101,7 +117,9 @@ def frame(anatomy: Anatomy) -> Framed:
     )
     hull = cv2.convexHull(cv2.findNonZero(anatomy.core | anatomy.details)).reshape(-1, 2)
     cell = np.median(np.append(edges[edges[:, INNER] > 0, GAP], size)) + pen
-    least = min(max(np.divide(_LEAST_PIXELS, (size, 2 * layout.half.min() / zoom, cell))), 0.75 / grain)
+    least = min(
+        max(np.divide(_LEAST_PIXELS, (size, 2 * layout.half.min() / zoom, cell))), 0.75 / grain
+    )
     upright = float(np.arctan2(-anatomy.to_example[1, 0], anatomy.to_example[0, 0]))
     return Framed(template, layout, (hull + shift + 0.5 - centre) / zoom, least, upright)
 

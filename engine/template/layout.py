@@ -71,7 +71,9 @@ class Layout:
     def ink_weight(self) -> Floats:
         """How much the example's own ink counts."""
         weight = 1 - (1 - LEAD_WEIGHT) * self._along_lead
-        weight[(self._to_details <= self.distance.clip(-0.5) + 0.5) & (self.outside > 0)] = _LOOSE_DETAIL_WEIGHT
+        weight[(self._to_details <= self.distance.clip(-0.5) + 0.5) & (self.outside > 0)] = (
+            _LOOSE_DETAIL_WEIGHT
+        )
         weight[distance_to(self.core | self.details) > 1.5 * self.pen + 0.05 * self.size] *= 0.01
         return weight
 

@@ -80,9 +80,14 @@ def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
     return any(
         _crossing(arm, other) <= 0.1 + 1 / arm.span
         and _crossing(other, arm) <= 0.5 + pen / other.span
-        and (_crossing(other, arm) > 0.3 or (other.cut, other.span) > (arm.cut, arm.span))
+        and (_crossing(other, arm) > 0.3 or _standing(other) > _standing(arm))
         for other in square
     )
+
+
+def _standing(arm: _Arm) -> tuple[bool, bool, float]:
+    """Of two arms that cross each other's middles, the higher is the lead."""
+    return arm.cut, not arm.balanced, arm.span
 
 
 def _crossing(arm: _Arm, other: _Arm) -> float:
@@ -117,7 +122,10 @@ def _arm_length(ink: Ink, tip: int, x: int, step: int, pen: float) -> tuple[int,
         if not 0 < stop - start <= usual + 1.5 * pen:
             break
         length += 1
-        if stop - start <= 1.3 * usual + 0.5 and abs((start + stop) / 2 - axis) <= 0.45 * pen + length / 50:
+        if (
+            stop - start <= 1.3 * usual + 0.5
+            and abs((start + stop) / 2 - axis) <= 0.45 * pen + length / 50
+        ):
             steady = length
             axis += ((start + stop) / 2 - axis) / length
             width += (stop - start - width) / length
@@ -147,7 +155,7 @@ def _top_arms(ink: Ink, pen: float) -> Doubles:
             while ink[end + 1, int(x)]:
                 end += 1
             if end - y < length + pen:  # a stroke on its own
-                balanced = bottom - end <= pen
+                balanced = abs(bottom - end - (y - top)) <= pen
             else:
                 other = min(_arm_length(ink, end, int(x), -1, pen)[0], end - y - length)
                 balanced = 0.6 * length <= other <= 1.6 * length

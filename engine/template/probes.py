@@ -64,18 +64,28 @@ class Probes:
 
 def find_probes(framed: Framed) -> Probes:
     """Choose regions that are large, that survive redrawing, and that cover the whole example."""
-    drawn = [_regions(framed, each) for each in _REDRAWINGS if each.wires < 2 or framed.layout.through.any()]
+    drawn = [
+        _regions(framed, each)
+        for each in _REDRAWINGS
+        if each.wires < 2 or framed.layout.through.any()
+    ]
     places = np.vstack([each[0] for each in drawn])
     codes = [np.vstack(level) for level in zip(*(each[1] for each in drawn), strict=True)]
     template = framed.template
     height, width = template.outside.shape
-    columns, rows = (places[:, :2] + (width / 2, height / 2)).clip(0, (width - 1, height - 1)).astype(int).T
+    columns, rows = (
+        (places[:, :2] + (width / 2, height / 2)).clip(0, (width - 1, height - 1)).astype(int).T
+    )
     radii = places[:, 2] / template.size
     near = template.outside[rows, columns] / template.size
     merit = np.minimum(radii / 0.5, 1) / (1 + 8 * near) / np.maximum(radii / 0.8, 1) ** 2
     merit *= np.where(np.isnan(places[:, 3]), 2.0, 1.0)
     usable = np.argsort(-merit, kind="stable")[:600]
-    usable = usable[(radii[usable] > min(_RADII[0], radii.max(initial=0) / 2)) & (radii[usable] < _RADII[1]) & (near[usable] < 0.3)]
+    usable = usable[
+        (radii[usable] > min(_RADII[0], radii.max(initial=0) / 2))
+        & (radii[usable] < _RADII[1])
+        & (near[usable] < 0.3)
+    ]
     places, merit, codes = places[usable], merit[usable], [level[usable] for level in codes]
 
     vectors = np.hstack(codes[:2]).astype(np.float32)
@@ -83,8 +93,12 @@ def find_probes(framed: Framed) -> Probes:
     alike = squares[:, None] + squares - 2 * vectors @ vectors.T < _ALIKE
     centres = places[:, :2] @ (1, 1j)
     apart = abs(centres[:, None] - centres) + abs(places[:, 2, None] - places[:, 2])
-    same_place = (apart < _SAME_PLACE * places[:, 2]) & (np.isnan(places[:, 3, None]) == np.isnan(places[:, 3]))
-    merit *= np.sqrt(np.minimum(same_place.sum(axis=1), len(_REDRAWINGS))) / (1 + 3 * abs(np.log(places[:, -1])))
+    same_place = (apart < _SAME_PLACE * places[:, 2]) & (
+        np.isnan(places[:, 3, None]) == np.isnan(places[:, 3])
+    )
+    merit *= np.sqrt(np.minimum(same_place.sum(axis=1), len(_REDRAWINGS))) / (
+        1 + 3 * abs(np.log(places[:, -1]))
+    )
     chosen, members, starts = [], [], [0]
     while len(chosen) < MOST_PROBES and merit.any():
         best = int(merit.argmax())

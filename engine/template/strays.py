@@ -9,14 +9,13 @@ import numpy as np
 from ridgefind.engine.arrays import Flags, Ink
 from ridgefind.engine.regions.parts import DIRECTIONS, Parts
 from ridgefind.engine.regions.runs import BORDER
-from ridgefind.engine.regions.words import word_lengths
+from ridgefind.engine.regions.words import SLANT, word_lengths
 
 _SCRAP = 0.22  # a smaller part at the crop's edge is a neighbour's
 _SLIVER, _SLIVER_LENGTH = 0.12, 0.5  # and so is a longer one that reaches no deeper than this
 _LETTER, _LETTER_IN_WORD = 0.36, 0.8  # the largest letter: alone or in a pair, and among more
 _LETTER_PENS = 3.0  # the least height of a letter
 _ASPECTS = (0.3, 0.9)  # a letter's narrower side over its longer
-_SLANT = 0.45  # the correlation of x and y above which a part is no upright letter
 _NECK = 3.2  # pens: this much bare wire sets what lies beyond it apart from the symbol...
 _WIRING_INK, _WIRING_DEPTH = 0.3, 0.33  # ...if that has so little of the ink, so near the edge
 _MOST_NECKS = 24
@@ -46,7 +45,7 @@ def scraps(parts: Parts, pen: float) -> Flags:
 def without_wiring(ink: Ink, pen: float) -> Ink:
     """Redraw as a plain lead any that runs into a dot, a corner or a label at the crop's edge."""
     ink = ink.copy()
-    if not all(edge.any() for edge in (ink[0], ink[-1], ink[:, 0], ink[:, -1])):  # not trimmed
+    if not all(edge.any() for edge in (ink[:3], ink[-3:], ink[:, :3], ink[:, -3:])):  # not trimmed
         for view in (ink, ink[::-1], ink.T, ink.T[::-1]):
             view[:] = _without_wiring_above(np.ascontiguousarray(view), pen)
     return ink
@@ -58,7 +57,9 @@ def _without_wiring_above(ink: Ink, pen: float) -> Ink:
     x, y, width, height = boxes[:, :4].T
     necks = (width <= pen + 1.3) & (height >= _NECK * pen) & (y > 0)
     necks &= y < _WIRING_DEPTH * len(ink)
-    for left, top, across, down, _ in sorted(boxes[necks].tolist(), key=lambda box: -box[1])[:_MOST_NECKS]:
+    for left, top, across, down, _ in sorted(boxes[necks].tolist(), key=lambda box: -box[1])[
+        :_MOST_NECKS
+    ]:
         columns, severed = slice(left, left + across), ink.copy()
         severed[top + 1, columns] = 0
         labels = cv2.connectedComponents(severed)[1]
@@ -66,7 +67,11 @@ def _without_wiring_above(ink: Ink, pen: float) -> Ink:
         wiring = (labels == beyond).view(np.uint8)
         if (
             0 < beyond != within
-            and (wiring[:2].any() or cut_ink(wiring).any() and cv2.boundingRect(wiring)[3] <= 2 * pen + 2)
+            and (
+                wiring[:2].any()
+                or cut_ink(wiring).any()
+                and cv2.boundingRect(wiring)[3] <= 2 * pen + 2
+            )
             and wiring.sum() < _WIRING_INK * ink.sum()
             and not _has_loop(wiring, pen)
         ):
@@ -78,7 +83,11 @@ def _without_wiring_above(ink: Ink, pen: float) -> Ink:
 def _has_loop(ink: Ink, pen: float) -> bool:
     """Whether ink encloses a round hole, as a terminal does; the holes of letters are narrow."""
     outlines, family = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [cv2.boundingRect(each)[2:] for each, kin in zip(outlines, family[0], strict=True) if kin[3] >= 0]
+    holes = [
+        cv2.boundingRect(each)[2:]
+        for each, kin in zip(outlines, family[0], strict=True)
+        if kin[3] >= 0
+    ]
     return any(min(sides) > max(2 * pen, 0.85 * max(sides)) for sides in holes)
 
 
@@ -97,7 +106,7 @@ def lone_letters(parts: Parts, core: Flags, text: Flags, pen: float) -> Flags:
     _, x, y, xx, xy, yy = parts.moments.T
     low, high = parts.extents[:, :: DIRECTIONS // 2].transpose(2, 0, 1)
     aspect = (high - low).min(axis=1) / (high - low).max(axis=1)
-    shaped = (abs(xy) < _SLANT * np.sqrt(xx * yy)) & (aspect > _ASPECTS[0]) & (aspect < _ASPECTS[1])
+    shaped = (abs(xy) < SLANT * np.sqrt(xx * yy)) & (aspect > _ASPECTS[0]) & (aspect < _ASPECTS[1])
     shaped &= (parts.sizes > _LETTER_PENS * pen) & (parts.sizes < _LETTER * parts.sizes.max())
     gaps = np.maximum(low[:, None] - high, low - high[:, None]).max(axis=2) / parts.sizes[:, None]
     angles = np.arange(DIRECTIONS) * np.pi / DIRECTIONS

@@ -48,7 +48,7 @@ def is_plain(ink: Ink) -> bool:
     points = cv2.findNonZero(ink)
     hull = cv2.convexHull(points)
     narrowest = min(cv2.minAreaRect(hull)[1]) + 1
-    solid = len(points) >= 0.9 * cv2.contourArea(hull) or narrowest <= _HAIRLINE
+    solid = len(points) >= 0.99 * cv2.contourArea(hull) or narrowest <= _HAIRLINE
     return bool(solid and narrowest <= 2.3 * _depths(ink).max() + 1.5)
 
 
@@ -57,17 +57,23 @@ def stroke_angles(ink: Ink) -> list[float]:
     lines, corners = strokes_of(ink)
     spans = (lines[:, 2:] - lines[:, :2]) @ (1, -1j)
     turns, votes = (spans / abs(spans).clip(1e-9)) ** 4, abs(spans) ** 2
-    votes[_ending(lines, corners).any(axis=1)] *= 4  # such a stroke may be a lead
+    ending = _ending(lines, corners).any(axis=1)
+    votes[ending] *= 4  # such a stroke may be a lead
     longest = np.argsort(-votes, kind="stable")[:200]
     turns, votes = turns[longest], votes[longest]
     agree = (turns[:, None] * turns.conj()).real > np.cos(4 * _PARALLEL)
-    angles: list[float] = []
-    while len(angles) < _DIRECTIONS and votes.any():
+    directions = []
+    while len(directions) < _DIRECTIONS and votes.any():
         members = agree[(agree @ votes).argmax()]
-        angle = float(np.angle(votes[members] @ turns[members], deg=True)) / 4
-        angles.append(angle if abs(angle) > 1 else 0.0)
+        directions.append(votes[members] @ turns[members])
         votes[members] = 0
-    return angles or [0.0]
+    if len(directions) == _DIRECTIONS or not ending.any():  # a round shape: its stub sticks out
+        points = cv2.findNonZero(ink).reshape(-1, 2) @ (1, -1j)
+        points -= points.mean()
+        tip = points[abs(points) > abs(points).max() - 1.5]
+        directions.append(((tip / abs(tip).clip(1e-9)) ** 4).sum())
+    angles = np.angle(directions, deg=True) / 4
+    return np.where(abs(angles) > 1, angles, 0).tolist()
 
 
 def free_ends(ink: Ink, least: float) -> Ink:
