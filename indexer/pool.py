@@ -1,10 +1,10 @@
 """Where jobs run: the interface, and the pool of workers on this machine."""
 
-import os
 import queue
 import threading
 from typing import Protocol
 
+from ridgefind.engine.cores import core_count
 from ridgefind.engine.errors import OptionError
 from ridgefind.indexer.jobs import Fault, Job, Limits, Outcome
 from ridgefind.indexer.worker import Worker
@@ -30,18 +30,12 @@ class Pool(Protocol):
 def open_pool(workers: int | None, scheduler: str | None, limits: Limits) -> Pool:
     """A scheduler's cluster, or else processes on this machine: one a core by default."""
     if not scheduler:
-        return LocalPool(workers or _usable_cores(), limits)
+        return LocalPool(workers or core_count(), limits)
     try:
         from ridgefind.indexer.cluster import ClusterPool
     except ModuleNotFoundError as error:
         raise OptionError("a scheduler needs Dask; install ridgefind[cluster]") from error
     return ClusterPool(scheduler, limits)
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class LocalPool:

@@ -1,12 +1,12 @@
 """Many examples at once: in batches, on every core, and with a bad one stopping no other."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+from ridgefind.engine.cores import core_count
 from ridgefind.engine.errors import ExampleError
 
 Given = TypeVar("Given")
@@ -36,7 +36,7 @@ def answer_in_batches(
         answers = iter(answer(good) if good else ())
         return [each if isinstance(each, ExampleError) else next(answers) for each in attempts]
 
-    remaining, threads = iter(examples), min(os.cpu_count() or 1, _MOST_THREADS)
+    remaining, threads = iter(examples), min(core_count(), _MOST_THREADS)
     pending: deque[Future[list[Answer | ExampleError]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         while batch := list(islice(remaining, _BATCH)):
