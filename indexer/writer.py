@@ -10,7 +10,13 @@ import lmdb
 
 from ridgefind.engine.errors import StoreError
 from ridgefind.engine.store.catalog import Catalog, Kind
-from ridgefind.engine.store.environment import Environment, catalog_path, damaged, read_generation
+from ridgefind.engine.store.environment import (
+    Environment,
+    catalog_path,
+    damaged,
+    outgrown,
+    read_generation,
+)
 from ridgefind.engine.store.manifest import DrawingEntry, SegmentEntry
 from ridgefind.indexer import folder as files
 from ridgefind.indexer import segments
@@ -45,7 +51,7 @@ def writing(folder: Path, *, create: bool = False) -> Iterator["Writer"]:
     except (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.BadTxnError) as error:
         raise damaged(folder, error) from error
     except lmdb.MapFullError as error:
-        raise StoreError(f"the index at {folder} is full; put the rest in another shard") from error
+        raise outgrown(folder) from error
     except (OSError, lmdb.Error) as error:
         cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
         raise StoreError(

@@ -14,7 +14,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Ints
 from ridgefind.engine.errors import StoreError
-from ridgefind.engine.store.environment import Environment, damaged
+from ridgefind.engine.store.environment import Environment, damaged, outgrown
 from ridgefind.engine.store.manifest import Column, DrawingEntry, Manifest, SegmentEntry
 
 _CHECKSUM_BYTES = 4
@@ -57,6 +57,8 @@ class Catalog:
         self._verified: set[bytes] = set()
         try:
             self._transaction: Any = environment.handle.begin(write=write, buffers=True)
+        except lmdb.MapResizedError as error:
+            raise outgrown(self.folder) from error
         except lmdb.Error as error:
             raise StoreError(f"cannot open the index at {self.folder}: {error}") from error
 

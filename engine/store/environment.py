@@ -1,6 +1,7 @@
 """An index's folder: the file that names its format, and its LMDB environment."""
 
 import json
+import mmap
 import os
 import threading
 import weakref
@@ -16,9 +17,11 @@ FORMAT = 1
 HEAD = "index.json"
 SEGMENTS = "segments"
 
-_MAP_BYTES = (
-    1 << 38
-)  # a catalog's limit. It takes address space only, of which shards need their own
+_MAP_BYTES = 1 << 38  # a catalog's limit. It takes address space only, and each shard its own
+# Under `ulimit -v`, a catalog's room to grow while it is open. More lets one run index more, and
+# leaves less for everything else. Each further catalog gets half as much, down to the least.
+_ROOM_SHARE = 1 / 8
+_LEAST_ROOM_BYTES = 64 << 20
 _MAX_READERS = 2048
 # The tree of a catalog up to this size is checked when it opens. In a larger one that would slow
 # every search, and the tree is a thousandth of the bytes that damage can strike.
@@ -34,6 +37,16 @@ def damaged(folder: Path, detail: object) -> StoreError:
     """The error for an index that cannot be trusted."""
     return StoreError(
         f"the index at {folder} is damaged ({detail}); restore it, or delete it and index again"
+    )
+
+
+def outgrown(folder: Path) -> StoreError:
+    """The error for a catalog that has grown past its map."""
+    if _address_limit() is None:
+        return StoreError(f"the index at {folder} is full; put the rest in another shard")
+    return StoreError(
+        f"the index at {folder} has outgrown the room that `ulimit -v` left it; "
+        "what was committed is safe, so run again"
     )
 
 
@@ -99,6 +112,21 @@ class Environment:
         return (status.st_dev, status.st_ino) != self._identity
 
 
+def _address_limit() -> int | None:
+    import resource  # Windows has none, and needs no index to recognise symbols
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def _map_bytes(path: Path) -> int:
+    """The address space to reserve. It is fixed while the catalog is open: arrays point into it."""
+    if (limit := _address_limit()) is None:
+        return _MAP_BYTES
+    room = max(int(_ROOM_SHARE * limit) >> len(_handles), _LEAST_ROOM_BYTES)
+    return min(path.stat().st_size + room, _MAP_BYTES) // mmap.PAGESIZE * mmap.PAGESIZE
+
+
 def _open(path: Path) -> lmdb.Environment:
     writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
     try:
@@ -106,7 +134,7 @@ def _open(path: Path) -> lmdb.Environment:
             os.fsencode(path),
             subdir=False,
             lib_version=0,
-            map_size=_MAP_BYTES,
+            map_size=_map_bytes(path),
             max_readers=_MAX_READERS,
             max_spare_txns=0,
             mode=0o666,
