@@ -17,7 +17,7 @@ import numpy as np
 from ridgefind.engine.arrays import Box
 from ridgefind.engine.errors import ExampleError, OptionError, StoreError
 from ridgefind.engine.example import Example
-from ridgefind.engine.exports.writing import write_whole
+from ridgefind.engine.files import write_whole
 from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.search.hit import Hit
 from ridgefind.engine.search.ranking import Ranking

@@ -10,7 +10,7 @@ from PIL import Image
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.demo.archive import DPI, Placement, draw_archive, draw_model
 from ridgefind.engine.demo.symbols import SYMBOLS
-from ridgefind.engine.exports.writing import is_vacant
+from ridgefind.engine.files import is_vacant
 
 __all__ = ["NAMES", "Demo", "Placement", "draw_archive", "draw_model", "write_demo"]
 

@@ -11,11 +11,11 @@ import numpy as np
 from ridgefind.engine.descriptors.shape_model import Poses
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.evaluation.degrade import DAMAGE_TESTS, NOISES, Noise, distort, kanungo, pose
-from ridgefind.engine.evaluation.folder import labelled_files, read_classes, split
+from ridgefind.engine.evaluation.folder import first_cause, labelled_files, read_classes, split
 from ridgefind.engine.evaluation.scores import Evaluation, Score
 from ridgefind.engine.evaluation.trial import Lineup, damaged, held_out, run_trial
 from ridgefind.engine.fusion.estimator import chosen
-from ridgefind.engine.recognition.fewshot import Progress
+from ridgefind.engine.progress import Progress, unwatched
 
 __all__ = [
     "NOISES",
@@ -56,7 +56,7 @@ def evaluate(
     test: int | None = None,
     poses: Poses = "any",
     seed: int = 0,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> Evaluation:
     """Score each descriptor alone, all of them fused by each classifier and rule, and `Model`.
 
@@ -80,7 +80,7 @@ def evaluate(
         files, _ = split(files, train + test, None, rng)
     training, testing = split(read_classes(files, skipped), train, test, rng)
     if len(training) < 2:
-        cause = next((f" ({path}: {why})" for path, why in skipped.items()), "")
+        cause = first_cause(skipped)
         raise OptionError(
             f"{folder} needs two or more classes, as subfolders of images or as images{cause}."
         )

@@ -1,11 +1,12 @@
 """An index that can be built and kept up to date, as well as searched."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from ridgefind.engine.errors import OptionError
+from ridgefind.engine.progress import Progress, unwatched
 from ridgefind.indexer.report import Failure, Info, Report
 from ridgefind.searcher import PathName, Searcher
 
@@ -25,7 +26,7 @@ class Index(Searcher):
         whole_only: bool = False,
         workers: int | None = None,
         scheduler: str | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
         retry: bool = False,
         time_limit: float | None = None,
         memory_limit: int | None = None,
@@ -55,7 +56,7 @@ class Index(Searcher):
         pool = partial(open_pool, workers, scheduler, limits)
         folder = self._writable()
         return index_paths(
-            folder, _listed(paths), pool, progress, whole_only=whole_only, retry=retry
+            folder, _listed(paths), pool, progress or unwatched, whole_only=whole_only, retry=retry
         )
 
     def remove(self, paths: PathName | Iterable[PathName]) -> list[str]:

@@ -10,13 +10,14 @@ import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Ink
 from ridgefind.engine.errors import ExampleError, OptionError
-from ridgefind.engine.evaluation.folder import labelled_files, read_classes
+from ridgefind.engine.evaluation.folder import first_cause, labelled_files, read_classes
 from ridgefind.engine.example import Example, Source
 from ridgefind.engine.fusion.recogniser import Method, Recogniser, confidence
 from ridgefind.engine.lookalikes.batches import answer_in_batches
 from ridgefind.engine.lookalikes.framing import cleaned
+from ridgefind.engine.progress import Progress, unwatched
 from ridgefind.engine.recognition import storage
-from ridgefind.engine.recognition.fewshot import FewShot, Progress, Verdicts
+from ridgefind.engine.recognition.fewshot import FewShot, Verdicts
 from ridgefind.searcher import PathName
 
 __all__ = ["Guess", "Labelled", "Model", "check_target"]
@@ -41,10 +42,6 @@ def check_target(path: PathName) -> None:
     storage.check_target(Path(path))
 
 
-def _quiet(done: int, total: int) -> None:
-    """Progress that nobody watches."""
-
-
 def _read(
     labelled: Labelled, known: Iterable[str], skipped: dict[str, str]
 ) -> dict[str, list[Ink]]:
@@ -59,7 +56,7 @@ def _read(
             {label: files[label] for label in files if label not in old}, skipped
         )
     if not classes:
-        cause = next((f" ({path}: {why})" for path, why in skipped.items()), "")
+        cause = first_cause(skipped)
         raise OptionError(f"there is no new class; give a subfolder of images for each{cause}")
     return classes
 
@@ -88,7 +85,7 @@ class Model:
         *,
         upright: bool | None = None,
         method: Method | None = None,
-        progress: Progress = _quiet,
+        progress: Progress = unwatched,
     ) -> Self:
         """Learn from a folder with a subfolder, or an image, for each class; or from a mapping.
 
@@ -107,7 +104,7 @@ class Model:
         model.skipped = skipped
         return model
 
-    def add(self, labelled: Labelled, *, progress: Progress = _quiet) -> list[str]:
+    def add(self, labelled: Labelled, *, progress: Progress = unwatched) -> list[str]:
         """Learn more classes without retraining the others, and name them.
 
         A folder may hold the known classes too, which are passed over.

@@ -32,7 +32,7 @@ from ridgefind.engine.lookalikes.framing import cleaned, framed
 from ridgefind.engine.lookalikes.ranking import FINALISTS, SHORTLIST
 from ridgefind.engine.lookalikes.wholes import describe_wholes
 
-SIDE = 280
+SIDE = 280  # of a drawn shape, in pixels
 MOST_BEND = 0.04  # of the image's size: a careless hand
 LEAST_GAP = 0.1  # between a classifier's two means, so that a useless part stays finite
 

@@ -25,7 +25,7 @@ Table = tuple[str, str]  # its name in the page, and its Markdown
 
 MODELS, COPIES = 50, 5  # the thesis's largest tests: 250 images of 50 symbols
 WRITERS, MONOGRAMS = 22, 4
-SPLITS = 10
+SPLITS = 10  # random splits of the signatures: more steady the figures, and take longer
 STAGES = (1, 2, 3)
 
 THESIS = Method(("smoothed", "art", "smoothed-matrices"), poses="turned")

@@ -10,9 +10,9 @@ import pypdfium2
 
 from ridgefind import Example, Index
 
-SWEEP_DPI = 150
-RENDERING_DPI = 300
-LEAST_CORRELATION = 0.7
+SWEEP_DPI = 150  # lower sweeps faster, and loses small symbols
+RENDERING_DPI = 300  # as indexing renders
+LEAST_CORRELATION = 0.7  # of a peak that the sweep reports: lower lists more, and more false
 SWEPT_SHEETS = 4  # a sweep's time goes by the area, so a few sheets stand for them all
 
 

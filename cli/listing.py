@@ -99,12 +99,13 @@ class Listing:
             print(f"… and {len(hits) - len(listed):,} more, which --all lists.")
 
     def _show_pictures(self, ranking: Ranking, ranked: list[tuple[int, Hit]]) -> None:
-        from ridgefind.cli.thumbnails import Thumbnail, show_thumbnails
+        from ridgefind.cli.thumbnails import COLUMNS, Thumbnail, show_thumbnails
 
         example = Thumbnail(ranking.example.picture(), ["example"])
         found = (
             Thumbnail(
-                thumbnail(self.index, hit.spot), [f"{rank}  {hit.score:.2f}  {hit.text or ''}"[:18]]
+                thumbnail(self.index, hit.spot),
+                [f"{rank}  {hit.score:.2f}  {hit.text or ''}"[:COLUMNS]],
             )
             for rank, hit in ranked
         )

@@ -13,7 +13,7 @@ from ridgefind.cli.graphics import Graphics, Grey, graphics
 from ridgefind.cli.terminal import console, shown
 
 GAP = 2  # cells between thumbnails
-_COLUMNS, _ROWS = 18, 9  # the cells of one thumbnail: square, and four fit in 80 columns
+COLUMNS, _ROWS = 18, 9  # the cells of one thumbnail: square, and four fit in 80 columns
 
 
 class Thumbnail(NamedTuple):
@@ -27,13 +27,13 @@ def show_thumbnails(thumbnails: Iterable[Thumbnail], rows: int = 1) -> None:
     """Print as many as fit in `rows` rows. In a pipe, print none and leave the iterable unread."""
     if not (sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")):
         return
-    remaining, across = iter(thumbnails), max(1, (console().width + GAP) // (_COLUMNS + GAP))
+    remaining, across = iter(thumbnails), max(1, (console().width + GAP) // (COLUMNS + GAP))
     for _ in range(rows):
         if row := list(islice(remaining, across)):
-            sys.stdout.write(strip(graphics(), [each.picture for each in row], _COLUMNS, _ROWS))
+            sys.stdout.write(strip(graphics(), [each.picture for each in row], COLUMNS, _ROWS))
             for line in range(max(len(each.caption) for each in row)):
                 texts = ["".join(each.caption[line : line + 1]) for each in row]
-                print((" " * GAP).join(fitted(text, _COLUMNS) for text in texts).rstrip())
+                print((" " * GAP).join(fitted(text, COLUMNS) for text in texts).rstrip())
             print()
 
 

@@ -13,7 +13,7 @@ from ridgefind.engine.errors import RidgefindError
 from ridgefind.indexer.jobs import Fault, Job, Limits, Outcome
 from ridgefind.indexer.worker import Worker
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10  # longer suits a busy scheduler, and is slow to report a wrong address
 _RECOUNT_SECONDS = 5.0  # machines may join and leave during a run
 
 _mine = threading.local()

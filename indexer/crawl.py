@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from ridgefind.engine.sheets.read import SUFFIXES, UNREADABLE
+from ridgefind.engine.sheets.read import SUFFIXES, is_drawing, refusal
 from ridgefind.engine.store.manifest import stamp_of
 
 _LEAVE_OUT = ".noindex"  # a folder that holds this file is passed over, unless it is named
@@ -65,19 +65,12 @@ class Crawl:
         if real in self.by_real_path or not (is_drawing(path) or path in self.roots):
             return
         self.by_real_path[real] = path
-        suffix = Path(path).suffix.lower()
-        if suffix in UNREADABLE:
-            self.unsupported[path] = f"{suffix[1:].upper()} cannot be read; {UNREADABLE[suffix]}"
+        if cause := refusal(Path(path).suffix.lower()):
+            self.unsupported[path] = cause
         elif not stat.S_ISREG(status.st_mode):
             self.unreachable[path] = "not a regular file"
         else:
             self.drawings[path] = stamp_of(status)
-
-
-def is_drawing(name: str) -> bool:
-    """Whether a name ends like a drawing's, readable or not."""
-    suffix = Path(name).suffix.lower()
-    return suffix in SUFFIXES or suffix in UNREADABLE
 
 
 def _is_hidden(entry: os.DirEntry[str]) -> bool:

@@ -21,7 +21,7 @@ from ridgefind.indexer.jobs import DescribedSheet, Fault, Job, Survey
 
 # Formats that give one page without parsing the others, so that workers can share a file.
 _PAGED = frozenset({".pdf", ".tif", ".tiff"})
-_LABEL_DECIMALS = 2
+_LABEL_DECIMALS = 2  # of a label's box: finer than a pixel in any sheet's unit
 
 
 def extract(job: Job) -> Iterator[Survey | DescribedSheet | Fault]:

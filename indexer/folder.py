@@ -17,7 +17,7 @@ _CATALOG_FILE = re.compile(r"catalog-(\d+)\.mdb(-lock)?")
 _SEGMENT_FILE = re.compile(r"\d{6,}\.\w+\.(\d+\.faiss|records)")
 
 
-def is_vacant(folder: Path) -> bool:
+def awaits_index(folder: Path) -> bool:
     """Whether a folder holds nothing, or only what an interrupted `create` left."""
     names = [path.name for path in folder.iterdir()] if folder.exists() else []
     ours = (LOCK, _NEW_HEAD, "lost+found", ".DS_Store")
@@ -27,7 +27,7 @@ def is_vacant(folder: Path) -> bool:
 def make_room(folder: Path) -> None:
     """Make the folder for an index, unless it is in use for something else."""
     if not (folder / HEAD).exists() and not (folder / SEGMENTS).exists():
-        if folder.is_file() or not is_vacant(folder):
+        if folder.is_file() or not awaits_index(folder):
             raise StoreError(f"{folder} is not an index and not empty; choose a new folder")
         folder.mkdir(parents=True, exist_ok=True)
 

@@ -5,8 +5,9 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
+from ridgefind.engine.sheets.read import is_drawing
 from ridgefind.engine.store.manifest import DrawingEntry, digest_of, shown_path
-from ridgefind.indexer.crawl import Crawl, is_drawing
+from ridgefind.indexer.crawl import Crawl
 from ridgefind.indexer.reach import enclosing, unreachable
 from ridgefind.indexer.report import Failure, Report
 from ridgefind.indexer.writer import Writer

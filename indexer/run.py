@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ridgefind.engine.errors import OptionError
+from ridgefind.engine.progress import Progress
 from ridgefind.engine.store.environment import HEAD
 from ridgefind.engine.store.manifest import DrawingEntry, canonical, shown_path
 from ridgefind.indexer.crawl import Crawl
@@ -19,8 +20,6 @@ from ridgefind.indexer.pool import Pool
 from ridgefind.indexer.reach import enclosing
 from ridgefind.indexer.report import Failure, Report
 from ridgefind.indexer.writer import Writer, writing
-
-Progress = Callable[[int, int], None]
 
 # Larger jobs open a file less often and send fewer messages, but leave workers idle at the end.
 _PAGES_A_JOB = 8
@@ -37,7 +36,7 @@ def index_paths(
     folder: Path,
     paths: Sequence[str | os.PathLike[str]],
     open_pool: Callable[[], Pool],
-    progress: Progress | None,
+    progress: Progress,
     *,
     whole_only: bool,
     retry: bool,
@@ -78,23 +77,21 @@ class _Reading:
             self._total += entry.sheets.count(None)
             self._queue_pages(path, entry)
 
-    def run(self, pool: Pool, progress: Progress | None) -> None:
+    def run(self, pool: Pool, progress: Progress) -> None:
         """Keep the pool fed until every drawing has finished or failed."""
         running = 0
         while self._entries:
             while running < _BATCHES_A_WORKER * pool.workers and (jobs := self._next(pool.workers)):
                 pool.submit(jobs)
                 running += 1
-            if progress:
-                progress(self._done, self._total)
+            progress(self._done, self._total)
             if (outcomes := pool.collect(_TICK_SECONDS)) is not None:
                 running -= 1
                 for outcome in outcomes:
                     self._store(outcome)
             if self._entries:
                 self._writer.commit_if_due()
-        if progress:
-            progress(self._total, self._total)
+        progress(self._total, self._total)
 
     def _next(self, workers: int) -> list[Job]:
         """The next batch. Batches shrink towards the end, so that all workers finish together."""

@@ -41,7 +41,7 @@ def writing(folder: Path, *, create: bool = False) -> Iterator["Writer"]:
         else:
             read_generation(folder)
         with locked(folder):
-            if create and files.is_vacant(folder):
+            if create and files.awaits_index(folder):
                 files.create(folder)
             writer = Writer(folder)
             try:

@@ -9,13 +9,16 @@ import typer
 from ridgefind.cli.terminal import (
     JsonOption,
     Status,
-    complain,
     console,
     counted,
     note,
     progress,
     table,
     write_json,
+)
+from ridgefind.cli.wholes import (
+    LabelledArgument,
+    report_skipped,
 )
 
 if TYPE_CHECKING:
@@ -38,9 +41,7 @@ def _count(text: str) -> Any:
 
 @app.command()
 def evaluate(
-    folder: Annotated[
-        Path, typer.Argument(metavar="FOLDER", help="One subfolder a class, or one image a class.")
-    ],
+    folder: LabelledArgument,
     descriptors: Annotated[
         list[str] | None,
         _names(
@@ -99,8 +100,7 @@ def evaluate(
             seed=seed,
             progress=update,
         )
-    for path, cause in result.skipped.items():
-        complain(f"{path}: {cause}")
+    report_skipped(result.skipped)
     if plots:
         note(f"Wrote {', '.join(map(str, evaluation.save_plots(result, plots)))}")
     if as_json:

@@ -1,12 +1,11 @@
 """`ridgefind similar` and `ridgefind duplicates`: an index as a library of whole images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ridgefind import ExampleError
 from ridgefind.cli.terminal import (
     JsonOption,
     ShardsOption,
@@ -19,61 +18,24 @@ from ridgefind.cli.terminal import (
     table,
     write_json,
 )
+from ridgefind.cli.wholes import (
+    ClassifierOption,
+    DescriptorOption,
+    ExamplesArgument,
+    RuleOption,
+    next_answer,
+    papers_method,
+    write_ranked,
+)
 
 if TYPE_CHECKING:
-    from ridgefind import Library, LookAlike
-    from ridgefind.fusion import Method
-    from ridgefind.library import StoredSheet
-
-T = TypeVar("T")
+    from ridgefind import Library, LookAlike, StoredSheet
 
 app = typer.Typer()
 
-ExamplesArgument = Annotated[
-    list[str], typer.Argument(metavar="EXAMPLE...", help="Pictures of one symbol each.")
-]
-DescriptorOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--descriptor",
-        metavar="NAME",
-        help="Use the papers' method, with a descriptor that `evaluate --help` lists. Repeatable.",
-    ),
-]
-ClassifierOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The same, with one of its classifiers.")
-]
-RuleOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The same, with one of its fusion rules.")
-]
 _UprightOption = Annotated[
     bool, typer.Option("--upright", help="Count a turned or mirrored image as another shape.")
 ]
-
-
-def papers_method(
-    descriptors: Sequence[str] | None, classifier: str | None, rule: str | None, upright: bool
-) -> "Method | None":
-    """The method that the options name, or None if they name none."""
-    if not (descriptors or classifier or rule):
-        return None
-    from ridgefind.fusion import Method
-
-    usual = Method()
-    return Method(
-        tuple(descriptors or usual.descriptors),
-        classifier or usual.classifier,
-        rule or usual.rule,
-        "upright" if upright else usual.poses,
-    )
-
-
-def next_answer(answers: Iterator[T | ExampleError]) -> T:
-    """The next example's answer. Its error is raised, for `answer_each` to report."""
-    answer = next(answers)
-    if isinstance(answer, ExampleError):
-        raise answer
-    return answer
 
 
 def _open(shards: list[Path] | None) -> "Library":
@@ -113,9 +75,7 @@ def similar(
     def answer(example: str) -> bool:
         found = next_answer(answers)
         if as_json:
-            write_json(
-                {"query": example, "rank": n} | vars(each) for n, each in enumerate(found, 1)
-            )
+            write_ranked(example, found)
         elif found:
             _show_look_alikes(library, example, found)
         else:

@@ -7,25 +7,26 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ridgefind import OptionError
-from ridgefind.cli.commands.library import (
-    ClassifierOption,
-    DescriptorOption,
-    ExamplesArgument,
-    RuleOption,
-    next_answer,
-    papers_method,
-)
 from ridgefind.cli.terminal import (
     JsonOption,
     Status,
     answer_each,
-    complain,
     console,
     note,
     progress,
     shown,
     table,
-    write_json,
+)
+from ridgefind.cli.wholes import (
+    ClassifierOption,
+    DescriptorOption,
+    ExamplesArgument,
+    LabelledArgument,
+    RuleOption,
+    next_answer,
+    papers_method,
+    report_skipped,
+    write_ranked,
 )
 
 if TYPE_CHECKING:
@@ -41,9 +42,7 @@ _MOST_ROWS = 40
 
 @app.command()
 def train(
-    folder: Annotated[
-        Path, typer.Argument(metavar="FOLDER", help="One subfolder a class, or one image a class.")
-    ],
+    folder: LabelledArgument,
     path: _ModelOption = _DEFAULT_MODEL,
     add: Annotated[
         bool, typer.Option("--add", help="Learn only the classes that the model lacks.")
@@ -80,8 +79,7 @@ def train(
             model = Model.train(folder, upright=upright, method=method, progress=update)
             learnt = model.classes
     model.save(path)
-    for file, cause in model.skipped.items():
-        complain(f"{file}: {cause}")
+    report_skipped(model.skipped)
     _show_weights(model, learnt)
     upright_count = sum(model.upright.values())
     note(f"Wrote {path}. Classes: {len(model.classes):,}, of which upright: {upright_count:,}.")
@@ -124,7 +122,7 @@ def classify(
     def answer(example: str) -> bool:
         guesses = next_answer(answers)
         if as_json:
-            write_json({"query": example, "rank": n} | vars(g) for n, g in enumerate(guesses, 1))
+            write_ranked(example, guesses)
         else:
             _show_guesses(example, guesses)
         return guesses[0].accepted

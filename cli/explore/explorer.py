@@ -21,7 +21,7 @@ View = Literal["gallery", "sheet", "explanation", "counts", "help"]
 _HINTS = "y right  n wrong  +/- threshold  enter sheet  u undo  e export  ? keys  q quit"
 _SHEET_HINTS = "y right  n wrong  +/- zoom  arrows next hit  ? keys  enter back"
 _EXPORTS: dict[str, Kind] = {"c": "csv", "h": "html", "m": "marked", "j": "coco"}
-_THRESHOLD_STEP = 0.02
+_THRESHOLD_STEP = 0.02  # for one key press: finer takes more presses to cross the band
 _ZOOMS = (1.5, 3, 6, 12, 24, 48, 96, 400)  # the height of the sheet view, in hits
 
 

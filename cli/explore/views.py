@@ -16,7 +16,7 @@ from ridgefind.cli.thumbnails import GAP, fitted, strip
 from ridgefind.exports import band, close_up, tally, thumbnail
 from ridgefind.session import Session
 
-FOOTER = 3
+FOOTER = 3  # rows kept free at the foot of the screen
 KEYS = {
     "arrows": "move; also h j k l",
     "space, b": "next page, previous page",

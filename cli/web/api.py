@@ -42,6 +42,7 @@ T = TypeVar("T")
 Fields = dict[str, Any]  # a request's path parameters, query string and JSON body together
 
 _MAX_UPLOAD = 32 << 20  # bytes: a 24 MB photograph, once it is base64
+_MAX_DPI = 10_000  # of an uploaded example: beyond any scanner
 _MAX_PICTURE = 2048  # pixels
 _MAX_SESSIONS = 32  # open pages; the one unused for longest makes room
 _MEDIA = {".csv": "text/csv", ".html": "text/html", ".zip": "application/zip"}
@@ -157,8 +158,8 @@ class Api:
         elif "image" in fields:
             example = Example.load(_decoded(_get(fields, "image", str)))
             dpi = _get(fields, "dpi", float, example.dpi)
-            if not 1 <= dpi <= 10_000:
-                raise OptionError("dpi lies between 1 and 10000")
+            if not 1 <= dpi <= _MAX_DPI:
+                raise OptionError(f"dpi lies between 1 and {_MAX_DPI}")
             session.search(Query(name, replace(example, dpi=dpi)))
         else:
             box = parse_box(",".join(map(str, _get(fields, "box", list))))

@@ -13,6 +13,7 @@ from ridgefind.engine.arrays import Box, Bytes
 from ridgefind.engine.demo.canvas import POINTS_PER_MM, Canvas, to_pdf
 from ridgefind.engine.demo.circuits import draw_sheets
 from ridgefind.engine.demo.symbols import Points
+from ridgefind.engine.sheets.sheet import MM_PER_INCH
 
 DPI = 300  # of models and crops
 _PAGES_PER_PDF = 3  # one sheet of each trade
@@ -60,7 +61,7 @@ def draw_archive(folder: Path, sheets: int = 6, scans: int = 2, seed: int = 0) -
             Image.fromarray(grey > 150).save(path, dpi=(dpi, dpi), compression="group4")
         else:
             Image.fromarray(grey).save(path, dpi=(dpi, dpi), quality=60)
-        placements += _placements(canvas, path, 1, dpi / 25.4, skew)
+        placements += _placements(canvas, path, 1, dpi / MM_PER_INCH, skew)
     return placements
 
 

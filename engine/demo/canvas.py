@@ -13,8 +13,9 @@ import pypdfium2
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.demo.symbols import SYMBOLS, Points, line
+from ridgefind.engine.sheets.sheet import MM_PER_INCH, POINTS_PER_INCH
 
-POINTS_PER_MM = 72 / 25.4
+POINTS_PER_MM = POINTS_PER_INCH / MM_PER_INCH
 PEN = 0.25  # millimetres
 LEAD = 1.2  # the millimetres of wire on each side that belong to a symbol
 _LETTER_WIDTH = 0.62  # of Helvetica's capitals and digits, as a share of the font size
@@ -87,7 +88,7 @@ class Canvas:
     def render(self, dpi: float) -> Bytes:
         """The sheet in grey."""
         with pypdfium2.PdfDocument(to_pdf([self])) as document:
-            return document[0].render(dpi / 72, grayscale=True).to_numpy().copy()
+            return document[0].render(dpi / POINTS_PER_INCH, grayscale=True).to_numpy().copy()
 
 
 def to_pdf(canvases: Sequence[Canvas]) -> bytes:

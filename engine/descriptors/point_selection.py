@@ -13,7 +13,7 @@ from ridgefind.engine.arrays import Doubles, Floats, Ink, Ints
 from ridgefind.engine.descriptors.normalise import normalise
 from ridgefind.engine.descriptors.size_functions import cornerpoints
 
-CELLS = 32
+CELLS = 32  # along a size function's side: more place a point more exactly, in a larger matrix
 OUTLINE_FUNCTIONS = ("barycentre", "top", "right", "bottom", "left")
 INVARIANT_FUNCTIONS = ("near centre", "far from centre", "near hull", "far from hull")
 PROFILE_FUNCTIONS = ("0°", "45°", "90°", "135°")

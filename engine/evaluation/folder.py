@@ -10,17 +10,15 @@ from ridgefind.engine.arrays import Ink
 from ridgefind.engine.errors import ExampleError, OptionError
 from ridgefind.engine.evaluation.degrade import resized
 from ridgefind.engine.example import Example
-from ridgefind.engine.sheets.read import SUFFIXES, UNREADABLE
+from ridgefind.engine.sheets.read import is_drawing
 
 T = TypeVar("T")
 
 _LONGEST_SIDE = 1024  # pixels; larger symbols are reduced, since all are held in memory
 
 
-def _is_drawing(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    known = suffix in SUFFIXES or suffix in UNREADABLE
-    return known and not path.name.startswith("._") and not path.is_dir()
+def _is_example(path: Path) -> bool:
+    return is_drawing(path.name) and not path.name.startswith("._") and not path.is_dir()
 
 
 def labelled_files(folder: Path) -> dict[str, list[Path]]:
@@ -32,9 +30,9 @@ def labelled_files(folder: Path) -> dict[str, list[Path]]:
         entry.name: files
         for entry in entries
         if entry.is_dir() and not entry.name.startswith(".")
-        if (files := sorted(filter(_is_drawing, entry.rglob("*"))))
+        if (files := sorted(filter(_is_example, entry.rglob("*"))))
     }
-    loose = list(filter(_is_drawing, entries))
+    loose = list(filter(_is_example, entries))
     if loose and len(classes) < 2:  # a lone subfolder among models may be anything, such as plots
         classes = {}
         for path in loose:
@@ -57,6 +55,11 @@ def read_classes(
                 side = min(max(ink.shape), _LONGEST_SIDE)
                 classes.setdefault(label, []).append(resized(ink, side))
     return classes
+
+
+def first_cause(skipped: Mapping[str, str]) -> str:
+    """One skipped file and its cause, in brackets, to end a message that too few were usable."""
+    return next((f" ({path}: {cause})" for path, cause in skipped.items()), "")
 
 
 def split(

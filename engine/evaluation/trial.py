@@ -17,7 +17,8 @@ from ridgefind.engine.evaluation.scores import Evaluation, Score
 from ridgefind.engine.fusion.gallery import Gallery
 from ridgefind.engine.fusion.recogniser import Method
 from ridgefind.engine.fusion.rules import RULES
-from ridgefind.engine.recognition.fewshot import FewShot, Progress
+from ridgefind.engine.progress import Progress, unwatched
+from ridgefind.engine.recognition.fewshot import FewShot
 
 Classes = Mapping[str, Sequence[Ink]]
 
@@ -108,7 +109,7 @@ def run_trial(
         name: m.fusion().fit_classes(gallery.classes, lessons) for name, m in methods.items()
     }
     numbers = {label: number for number, label in enumerate(training)}
-    default = FewShot.train(training, lineup.poses == "upright" or None, lambda done, total: None)
+    default = FewShot.train(training, lineup.poses == "upright" or None, unwatched)
     scores = []
     for done, exam in enumerate(exams, 1):
         progress(done, steps)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import uuid
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Literal
 from ridgefind.engine.errors import OptionError, StoreError
 from ridgefind.engine.exports.coco import images_folder
 from ridgefind.engine.exports.views import Archive, Rankings, tally
+from ridgefind.engine.files import is_vacant, write_whole
 
 Kind = Literal["csv", "html", "marked", "coco"]
 
@@ -59,24 +59,6 @@ def export(index: Archive, rankings: Rankings, kind: Kind, target: str | os.Path
     path = _landing(Path(target))
     for name, content in export_files(index, rankings, kind, path.name):
         write_whole(path.parent / name, content)
-
-
-def is_vacant(folder: Path) -> bool:
-    """Whether nothing is at this path but, at most, an empty folder."""
-    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file at one stroke. If it is a link, what it points to is left alone."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _landing(path: Path) -> Path:

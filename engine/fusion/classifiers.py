@@ -15,7 +15,7 @@ from ridgefind.engine.arrays import Doubles, Flags
 from ridgefind.engine.fusion.weights import NEAR_DIRAC
 from ridgefind.engine.kernels import kernel
 
-KNOTS = 64
+KNOTS = 64  # points on a curve: more follow a classifier more closely, in a larger model
 
 _ROUNDS = 8  # of boosting: more fits the training distances closer, and finer
 _LEAST_SPREAD = 1e-3  # a class's deviation is at least this share of the distances' range

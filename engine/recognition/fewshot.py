@@ -5,7 +5,7 @@ best other one. Training hides each example in turn to see those margins, or wea
 example that is alone in its class.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 from ridgefind.engine.arrays import Doubles, Flags, Floats, Ink
 from ridgefind.engine.evaluation.degrade import worn_copy
 from ridgefind.engine.fusion.weights import RANKING_FLOOR, in_weights
+from ridgefind.engine.progress import Progress
 from ridgefind.engine.recognition.gallery import DESCRIPTORS, Gallery, Symbols, turning_gain
 
 Classes = Mapping[str, Sequence[Ink]]
-Progress = Callable[[int, int], None]
 
 _MOST_TRIALS = 40  # examples of a class that are hidden in turn: more is steadier, and slower
 _COPIES = 2  # worn from a lone example: the same trade

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.errors import StoreError
-from ridgefind.engine.exports.writing import write_whole
+from ridgefind.engine.files import write_whole
 
 Arrays = Mapping[str, NDArray[Any]]
 

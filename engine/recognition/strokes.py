@@ -13,7 +13,7 @@ from ridgefind.engine.arrays import Bytes, Doubles, Floats
 from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.lookalikes.framing import SIDE, second_moments, widening
 
-DIRECTIONS = 4
+DIRECTIONS = 4  # of strokes, a map for each: more are dearer, and forgive less slant
 CELLS = 16  # along a map's side
 SHAPE = (DIRECTIONS, CELLS, CELLS)
 UNITS = 32  # in a map's root mean square

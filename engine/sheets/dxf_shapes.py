@@ -23,7 +23,7 @@ from ezdxf.path import Command
 
 from ridgefind.engine.arrays import Doubles
 
-_SAMPLED_ENTITIES = 50
+_SAMPLED_ENTITIES = 50  # measured for a typical size: more is steadier, and slower
 # Dashes and hatches finer than this share of a typical entity are solid. It bounds their number.
 _FINEST_DETAIL = 1e-3
 

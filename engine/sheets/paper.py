@@ -12,7 +12,7 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
 from ridgefind.engine.kernels import kernel
 
-BLOCK = 16
+BLOCK = 16  # pixels a side: smaller follows the paper more closely, and sees less of it
 
 # Fills, as a share of the paper's brightness: ink below the first, shade up to the second.
 _DARK = 110 / 255
@@ -33,7 +33,7 @@ _COARSE = 0.03  # with this share, even pits as deep as the ink are grain: the s
 _ABOVE_GRAIN = 1.5
 # A block's lightest pixel overstates the paper by this share of that depth.
 _GRAIN_PEAKS = 0.7
-_SAMPLED_BLOCKS = 400
+_SAMPLED_BLOCKS = 400  # more judge a sheet more surely, and take longer
 # With this many blocks that hold an edge, ink is the tone that is scarce in them.
 _MANY_EDGES = 300
 

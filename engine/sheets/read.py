@@ -38,6 +38,18 @@ class Drawing(Protocol):
         """One page, counted from 1."""
 
 
+def is_drawing(name: str) -> bool:
+    """Whether a name ends like a drawing's, readable or not."""
+    suffix = Path(name).suffix.lower()
+    return suffix in SUFFIXES or suffix in UNREADABLE
+
+
+def refusal(suffix: str) -> str | None:
+    """What to tell the user, if this lower-case suffix is that of a format with no reader."""
+    remedy = UNREADABLE.get(suffix)
+    return remedy and f"{suffix[1:].upper()} cannot be read; {remedy}"
+
+
 def count_pages(path: str | os.PathLike[str]) -> int:
     """How many sheets `read_sheets` gives, a DXF's block definitions included."""
     with _opened(Path(path)) as drawing:
@@ -63,8 +75,8 @@ def read_image(image: NDArray[Any] | bytes) -> Sheet:
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[Drawing]:
     suffix = path.suffix.lower()
-    if suffix in UNREADABLE:
-        raise DrawingError(f"{suffix[1:].upper()} cannot be read; {UNREADABLE[suffix]}")
+    if cause := refusal(suffix):
+        raise DrawingError(cause)
     reader = importlib.import_module(f"{__package__}.{_READERS.get(suffix, 'raster')}")
     with _causes(), _open_file(path) as file, reader.open_drawing(file) as drawing:
         check_pages(len(drawing))
