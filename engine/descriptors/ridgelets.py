@@ -96,7 +96,7 @@ def _matrix(ridgelets: Ridgelets) -> Floats:
 
 
 def local_norms(level: Harmonics, strip: int = 1) -> Floats:
-    """(n, t, m) to the norm over each run of `strip` positions t, a harmonic at a time (thesis 3.5).
+    """(n, t, m) to the norm of each harmonic over each run of `strip` positions t (thesis 3.5).
 
     The result is flat, and does not change when a patch is turned or mirrored. The thesis also
     sums over the angle, which here would be over m; keeping m apart separates far more shapes.
