@@ -29,4 +29,4 @@ def describe_regions(sheet: Sheet) -> tuple[Layers, Rows]:
     layers = Layers.of(parts.image(letters == 0), parts.image(letters > 0), sheet.shade)
     # Two large parts side by side may as well be one symbol, such as a cell in a legend.
     chosen = (letters == 0) | ((letters == 2) & (parts.sizes >= MINOR_SIZE))
-    return layers, region_rows(find_discs(parts, chosen, parts.sizes < MINOR_SIZE))
+    return layers, region_rows(find_discs(parts, chosen))

@@ -8,81 +8,104 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Flags, Ints
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Ints
 from ridgefind.engine.kernels import kernel, put
 from ridgefind.engine.regions import runs as rle
-from ridgefind.engine.regions.parts import Parts
+from ridgefind.engine.regions.mending import mended
+from ridgefind.engine.regions.parts import Parts, split
 from ridgefind.engine.regions.skeleton import thin
 from ridgefind.engine.regions.strokes import Strokes, trace
 
 MINOR_SIZE = 30.0  # pixels
 
-_LOOP_RADIUS, _PART_RADIUS = 2.3, 1.9  # × the root-mean-square radius: the shape and a little more
-_NARROWEST = 0.04  # of a loop's spread, added to both its axes: room for the stubs of leads
+_LOOP_RADIUS = 2.3  # × its root-mean-square radius: the loop and the stubs of its leads
+_PART_RADIUS = 1.9  # likewise: the part and no more
+_NARROWEST = 0.04  # of a loop's spread, added to both its axes: room for those stubs
 _PAIR_RADIUS = 0.85  # × the distance between the corners
-_RADII = (5.0, 1500.0)  # pixels, of loops and parts
+_RADII = (5.0, 1500.0)  # pixels
 _PAIR_DISTANCES = (9.0, 220.0)  # pixels
 _BETWEEN = 1  # other corners allowed between a pair; each one more adds half again to the index
 _NEIGHBOURS = 12  # how many of a corner's nearest are tried as its partner
 _CORNERED_SIZE = 17.0  # pixels; a smaller part has no corners worth pairing
+_CIRCLE = (1.0, 0.0, 1.0)
 
 
 class Figure(NamedTuple):
-    """Strokes, and the discs on them."""
+    """Strokes, and the discs on them, in the coordinates of a canvas."""
 
-    strokes: Strokes
+    lines: Doubles
     line_groups: Ints
     discs: Doubles  # x, y, radius, a pair's direction (or NaN), and the ellipse that shows
     anchors: Ints  # (discs, 2): the groups that each one shows
 
 
-def find_discs(parts: Parts, chosen: Flags, minor: Flags) -> Figure:
+def find_discs(parts: Parts, chosen: Flags, *, mend: bool = True) -> Figure:
     """Discs on the loops of the chosen parts, round the parts, and between their corners."""
-    canvas, width = parts.drawn(chosen), parts.canvas.shape[1]
-    strokes = trace(canvas, thin(canvas, rle.pixels_of(parts.runs[chosen[parts.of_run]], width)))
-    starts = parts.runs[:, 0].astype(np.int64) * width + parts.runs[:, 1]
+    skeleton = parts.drawn(chosen)
+    pixels = rle.pixels_of(parts.runs[chosen[parts.of_run]], skeleton.shape[1])
+    strokes = trace(skeleton, thin(skeleton, pixels))
+    if mend and (ink := mended(parts, chosen, strokes)) is not None:
+        parts = split(ink)
+        return find_discs(parts, np.ones(len(parts.sizes), bool), mend=False)
+    minor = parts.sizes < min(MINOR_SIZE, parts.sizes.max(initial=0) / 2)
     groups = np.where(minor, np.arange(1, len(minor) + 1), 0)
+    rules = (
+        _on_loops(parts, skeleton),
+        _round_parts(parts, chosen),
+        _between_corners(parts, strokes, groups),
+    )
+    discs, anchors = (np.vstack(column) for column in zip(*rules, strict=True))
+    kept = (discs[:, 2] >= _RADII[0]) & (discs[:, 2] <= _RADII[1])
+    return Figure(
+        strokes.lines, groups[parts.at(strokes.line_pixels)], discs[kept], groups[anchors[kept]]
+    )
 
-    def part_at(pixels: Ints) -> Ints:
-        return parts.of_run[np.searchsorted(starts, pixels, "right") - 1]
 
-    gaps = rle.paper_runs(rle.ink_runs(canvas), *canvas.shape)
+def _discs(
+    centres: Doubles,
+    radii: Doubles,
+    directions: Doubles | float,
+    ellipses: Doubles | tuple[float, ...],
+) -> Doubles:
+    discs = np.empty((len(radii), 7))
+    discs[:, :2], discs[:, 2], discs[:, 3], discs[:, 4:] = centres, radii, directions, ellipses
+    return discs
+
+
+def _on_loops(parts: Parts, skeleton: Bytes) -> tuple[Doubles, Ints]:
+    """A long, narrow loop would share its disc with whatever lies alongside, so only an ellipse shows.
+
+    That is (a, b, c) such that au² + 2buv + cv² < 1 within the unit disc.
+    """
+    gaps = rle.paper_runs(rle.ink_runs(skeleton), *skeleton.shape)
     of_gap = rle.connect(gaps, 0)
     loops = rle.moments(gaps, of_gap)[1:]  # the first is the paper outside
     first = gaps[np.flatnonzero(np.diff(np.maximum.accumulate(of_gap))) + 1].astype(np.int64)
-    rims = groups[part_at(first[:, 0] * width + first[:, 1] - 1)]
-
-    owners = part_at(strokes.corner_pixels)
-    paired = np.flatnonzero(parts.sizes[owners] >= _CORNERED_SIZE)
-    paired = paired[np.argsort(strokes.corners[paired, 0], kind="stable")]
-    points, point_groups = strokes.corners[paired, :2], groups[owners[paired]]
-    pairs = np.unique(_pairs(points, point_groups) @ (len(points), 1))
-    pairs = np.stack(np.divmod(pairs, max(len(points), 1)), axis=1)
-    dx, dy = (points[pairs[:, 1]] - points[pairs[:, 0]]).T
-
-    centres = np.vstack([loops[:, 1:3], parts.moments[chosen, 1:3], points[pairs].mean(axis=1)])
-    spreads = np.vstack([_LOOP_RADIUS**2 * loops, _PART_RADIUS**2 * parts.moments[chosen]])
-    round_radii = np.sqrt(spreads[:, 3] + spreads[:, 5])
-    radii = np.hstack([round_radii, _PAIR_RADIUS * np.hypot(dx, dy)])
-    directions = np.hstack([np.full(len(round_radii), np.nan), np.arctan2(-dy, dx)])
-    anchors = np.vstack(
-        [np.hstack([rims, groups[chosen]])[:, None].repeat(2, 1), point_groups[pairs]]
-    )
-    kept = (radii >= _RADII[0]) & (radii <= _RADII[1])
-    ellipses = np.vstack([_ellipses(loops), np.tile((1.0, 0.0, 1.0), (len(radii) - len(loops), 1))])
-    discs = np.column_stack([centres, radii, directions, ellipses])
-    return Figure(strokes, groups[part_at(strokes.line_pixels)], discs[kept], anchors[kept])
-
-
-def _ellipses(loops: Doubles) -> Doubles:
-    """(a, b, c) such that au² + 2buv + cv² < 1 fits each loop within its unit disc.
-
-    A long, narrow loop would otherwise share its disc with whatever lies alongside.
-    """
+    rims = parts.at(first[:, 0] * skeleton.shape[1] + first[:, 1] - 1)
     xx, xy, yy = loops[:, 3:].T
+    radii = _LOOP_RADIUS * np.sqrt(xx + yy)
     xx, yy = xx + _NARROWEST * (xx + yy), yy + _NARROWEST * (xx + yy)
     major = (xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)
-    return np.column_stack([yy, -xy, xx]) * (major / (xx * yy - xy * xy))[:, None]
+    ellipses = np.column_stack([yy, -xy, xx]) * (major / (xx * yy - xy * xy))[:, None]
+    return _discs(loops[:, 1:3], radii, np.nan, ellipses), np.column_stack([rims, rims])
+
+
+def _round_parts(parts: Parts, chosen: Flags) -> tuple[Doubles, Ints]:
+    moments, own = parts.moments[chosen], np.flatnonzero(chosen)
+    radii = _PART_RADIUS * np.sqrt(moments[:, 3] + moments[:, 5])
+    return _discs(moments[:, 1:3], radii, np.nan, _CIRCLE), np.column_stack([own, own])
+
+
+def _between_corners(parts: Parts, strokes: Strokes, groups: Ints) -> tuple[Doubles, Ints]:
+    owners = parts.at(strokes.corner_pixels)
+    paired = np.flatnonzero(parts.sizes[owners] >= _CORNERED_SIZE)
+    paired = paired[np.argsort(strokes.corners[paired, 0], kind="stable")]
+    points, owners = strokes.corners[paired, :2], owners[paired]
+    keys = np.unique(_pairs(points, groups[owners]) @ (len(points), 1))
+    pairs = np.column_stack(np.divmod(keys, max(len(points), 1)))
+    dx, dy = (points[pairs[:, 1]] - points[pairs[:, 0]]).T
+    radii = _PAIR_RADIUS * np.hypot(dx, dy)
+    return _discs(points[pairs].mean(axis=1), radii, np.arctan2(-dy, dx), _CIRCLE), owners[pairs]
 
 
 @kernel

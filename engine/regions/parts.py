@@ -1,6 +1,7 @@
 """Ink, cleaned of a scanner's noise and split into connected parts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -21,22 +22,27 @@ _SPECK_AREA = 8  # pixels; on a noisy sheet anything this small is dust
 class Parts:
     """The connected parts of an image, in the coordinates of its canvas."""
 
-    canvas: Bytes
+    canvas_shape: tuple[int, int]
     shape: tuple[int, int]  # of the image, without the border
     runs: Runs
     of_run: Ints
     moments: Doubles  # see `runs.moments`
     extents: Floats  # (parts, direction, lowest or highest projection)
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         """Each part's greatest width."""
         return (self.extents[:, :, 1] - self.extents[:, :, 0]).max(axis=1)
 
+    def at(self, pixels: Ints) -> Ints:
+        """The part that holds each pixel of the flattened canvas."""
+        starts = self.runs[:, 0].astype(np.int64) * self.canvas_shape[1] + self.runs[:, 1]
+        return self.of_run[np.searchsorted(starts, pixels, "right") - 1]
+
     def drawn(self, chosen: Flags) -> Bytes:
         """A canvas with only the chosen parts."""
-        canvas = np.zeros(self.canvas.shape, np.uint8)
-        rle.draw(canvas, self.runs, chosen[self.of_run], 1)
+        canvas = np.zeros(self.canvas_shape, np.uint8)
+        rle.draw(canvas, self.runs, chosen[self.of_run])
         return canvas
 
     def image(self, chosen: Flags) -> Ink:
@@ -57,12 +63,18 @@ def split(ink: Ink) -> Parts:
         runs = rle.ink_runs(canvas)
         of_run = rle.connect(runs, 1)
         dust = (rle.moments(runs, of_run)[:, 0] <= _SPECK_AREA)[of_run]
-        rle.draw(canvas, runs, dust, 0)
         runs = runs[~dust]
     of_run = rle.connect(runs, 1)
     moments = rle.moments(runs, of_run)
     extents = _extents(runs, of_run, len(moments))
-    return Parts(canvas, (ink.shape[0], ink.shape[1]), runs, of_run, moments, extents)
+    return Parts(
+        (canvas.shape[0], canvas.shape[1]),
+        (ink.shape[0], ink.shape[1]),
+        runs,
+        of_run,
+        moments,
+        extents,
+    )
 
 
 @kernel

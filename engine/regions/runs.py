@@ -117,11 +117,11 @@ def moments(runs: Runs, parts: Ints) -> Doubles:
 
 
 @kernel
-def draw(canvas: Bytes, runs: Runs, chosen: Flags, value: int) -> None:
+def draw(canvas: Bytes, runs: Runs, chosen: Flags) -> None:
     """Set the pixels of the chosen runs."""
     for run in range(len(runs)):
         if chosen[run]:
-            canvas[runs[run, 0], runs[run, 1] : runs[run, 2]] = value
+            canvas[runs[run, 0], runs[run, 1] : runs[run, 2]] = 1
 
 
 @kernel

@@ -37,6 +37,13 @@ def strokes_of(ink: Ink) -> tuple[Doubles, Doubles]:
     return lines - BORDER, corners - (BORDER, BORDER, 0)
 
 
+def free_ends(lines: Doubles, corners: Doubles) -> Doubles:
+    """Each line that ends in paper, as its tip's x and y and its span towards that tip."""
+    ends = lines.reshape(-1, 2, 2)
+    free = np.isin(ends @ (1, 1j), corners[corners[:, 2] == END, :2] @ (1, 1j))
+    return np.hstack([ends[free], (ends - ends[:, ::-1])[free]])
+
+
 def trace(canvas: Bytes, pixels: Ints) -> Strokes:
     """Follow a skeleton, whose pixels are listed. Its spurs are erased from the canvas."""
     flat, width = canvas.reshape(-1), canvas.shape[1]

@@ -28,7 +28,7 @@ _BATCH = 2048  # patches at a time, to stay in the processor's cache
 
 def region_rows(figure: Figure) -> Rows:
     """Describe each disc. Positions are in the frame of the image."""
-    pieces, groups, starts, columns = _file(figure.strokes.lines, figure.line_groups)
+    pieces, groups, starts, columns = _file(figure.lines, figure.line_groups)
     records = np.zeros(len(figure.discs), REGION)
     records["x"], records["y"] = figure.discs[:, :2].T - BORDER
     records["radius"], records["direction"] = figure.discs[:, 2:4].T

@@ -17,7 +17,10 @@ _SURE_LETTERS = 4  # what a tall or a slanting row needs
 _NEVER = 1 << 30
 _OVERSIZE = 1.47  # a part so many times its neighbour's size must be as black as run-on letters
 _MARK = 1.33  # and one so many times smaller may be a dot or a dash beside it
-_BLACK_RUN, _BLACK_LETTER = 0.38, 0.24  # the least share of its box that a run, or a tall letter, inks
+_BLACK_RUN, _BLACK_LETTER = (
+    0.38,
+    0.24,
+)  # the least share of its box that a run, or a tall letter, inks
 # The rest are shares of the taller letter's height.
 _LOWER_CASE = 0.6  # the least height of its neighbour
 _BASELINE = 0.16  # how far their feet or heads may differ
@@ -72,14 +75,19 @@ def _word_lengths(extents: Floats, moments: Doubles, sizes: Floats) -> Ints:
 
 
 @borrowing
-def _relation(extents: Floats, moments: Doubles, sizes: Floats, large: int, small: int) -> tuple[bool, bool, int]:
+def _relation(
+    extents: Floats, moments: Doubles, sizes: Floats, large: int, small: int
+) -> tuple[bool, bool, int]:
     """Whether two parts are level in a row; whether the small one is a mark beside the large one;
     and how many letters a row needs, on the evidence of these two, to be a word."""
     level, follows, needed = False, False, _NEVER
     one, other = extents[large], extents[small]
     for along in range(DIRECTIONS):
         up = (along + DIRECTIONS // 2) % DIRECTIONS
-        heights, widths = (_side(one, up), _side(other, up)), (_side(one, along), _side(other, along))
+        heights, widths = (
+            (_side(one, up), _side(other, up)),
+            (_side(one, along), _side(other, along)),
+        )
         height, tall = max(heights), max(heights) > _SMALL_HEIGHT
         gap = max(other[along, 0] - one[along, 1], one[along, 0] - other[along, 1]) / height
         widest = _WIDEST_RUN if height <= _SMALL_HEIGHT / 2 else _WIDEST_LETTER
@@ -89,7 +97,9 @@ def _relation(extents: Floats, moments: Doubles, sizes: Floats, large: int, smal
             continue
         foot, head = (other[up, 0] - one[up, 0]) / height, (one[up, 1] - other[up, 1]) / height
         square, ratio = along % (DIRECTIONS // 2) == 0, sizes[large] / sizes[small]
-        oversize = widths[0] > _WIDEST_LETTER * heights[0] or (ratio > _OVERSIZE and sizes[large] > _SMALL_HEIGHT / 2)
+        oversize = widths[0] > _WIDEST_LETTER * heights[0] or (
+            ratio > _OVERSIZE and sizes[large] > _SMALL_HEIGHT / 2
+        )
         blackness = _BLACK_RUN if oversize else _BLACK_LETTER if tall else 0.0
         inky = moments[large, 0] >= blackness * widths[0] * heights[0]
         if inky and min(heights) >= _LOWER_CASE * height and min(abs(foot), abs(head)) <= _BASELINE:

@@ -66,12 +66,16 @@ def _placed(pose: Doubles, matrix: Axes, edge: Floats, window: Window) -> Axes:
 
 
 @borrowing
-def refine(pose: Doubles, template: Template, window: Window, leniency: float, scratch: Doubles) -> bool:
+def refine(
+    pose: Doubles, template: Template, window: Window, leniency: float, scratch: Doubles
+) -> bool:
     """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless."""
     size, start = template.size, scale_of(pose)
     for share, points, needed in _ROUNDS:
         scale = scale_of(pose)
-        found, total = _gather(pose, template.fitted[:points], size, 1.5 + share * size * scale, window, scratch)
+        found, total = _gather(
+            pose, template.fitted[:points], size, 1.5 + share * size * scale, window, scratch
+        )
         if found <= needed * total / leniency:
             return False
         _solve(scratch, total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2)
@@ -141,7 +145,12 @@ def _solve(system: Doubles, weight: float, stretch: float) -> None:
 
 @borrowing
 def measure_edges(
-    pose: Doubles, template: Template, window: Window, leniency: float, differences: Doubles, cells: Doubles
+    pose: Doubles,
+    template: Template,
+    window: Window,
+    leniency: float,
+    differences: Doubles,
+    cells: Doubles,
 ) -> bool:
     """Fill in what the sheet lacks of the template; False, at once, if that is far too much."""
     size, scale, matrix = template.size, scale_of(pose), axes(pose)
@@ -159,7 +168,10 @@ def measure_edges(
         offset, cost = _edge_cost(pose, matrix, edge, window, slack)
         cost *= edge[WEIGHT]
         if edge[PART] == DETAIL:
-            differences[kinds.MISSING_INNER if edge[INNER] else kinds.MISSING_OUTER] += cost * stroke
+            differences[kinds.STROKES] += edge[WEIGHT] * stroke
+            differences[kinds.MISSING_INNER if edge[INNER] else kinds.MISSING_OUTER] += (
+                cost * stroke
+            )
             continue
         if np.isfinite(offset):
             rough += edge[WEIGHT] * min(abs(offset) / slack, 1.5) ** 2
@@ -170,7 +182,10 @@ def measure_edges(
         missing, total = missing + cost, total + edge[WEIGHT]
         if missing > leniency * (_GIVE_UP * total + 3):
             return False
-        column, row = int(edge[0] / size * _CELLS + GRID / 2), int(edge[1] / size * _CELLS + GRID / 2)
+        column, row = (
+            int(edge[0] / size * _CELLS + GRID / 2),
+            int(edge[1] / size * _CELLS + GRID / 2),
+        )
         if min(column, row) >= 0 and max(column, row) < GRID:
             cells[row, column] += cost
     differences[kinds.MISSING] = missing / max(total, 1e-9)
@@ -179,12 +194,15 @@ def measure_edges(
     differences[kinds.ROUGH] = rough / max(smooth, 1e-9)
     differences[kinds.STRETCH] = abs(np.log(pose[ACROSS] / pose[DOWN]))
     differences[kinds.THINNER] = -np.log(max(1 + 2 * pose[PEN] / (template.pen * scale), 0.05))
-    differences[kinds.PIXELS], differences[kinds.STROKES] = size * scale, total * stroke
+    differences[kinds.PIXELS] = size * scale
+    differences[kinds.STROKES] += total * stroke
     return True
 
 
 @inlined
-def _edge_cost(pose: Doubles, matrix: Axes, edge: Floats, window: Window, slack: float) -> tuple[float, float]:
+def _edge_cost(
+    pose: Doubles, matrix: Axes, edge: Floats, window: Window, slack: float
+) -> tuple[float, float]:
     """An edge point's offset on the sheet, and from 0 to 1 how missing it is."""
     x, y, nx, ny = _placed(pose, matrix, edge, window)
     allowed = _DETAIL_SLACK * slack if edge[PART] == DETAIL else slack

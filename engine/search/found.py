@@ -17,6 +17,7 @@ class Found(NamedTuple):
     turns: Doubles  # from the example: degrees, scale, and −1 if mirrored
     bodies: Doubles  # see `rivals.footprints`
     differences: Doubles
+    strokes: Doubles  # pixels of stroke that it explains
     costs: Doubles  # see `scoring`
     looks: Floats  # see `rescore.compare`
     scores: Doubles

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Flags, Floats
+from ridgefind.engine.cores import core_count
 from ridgefind.engine.regions.vectors import placements
+from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search import poses, rescore, scoring, trials
 from ridgefind.engine.search.candidates import Candidates
 from ridgefind.engine.search.filters import Filters
@@ -40,8 +42,7 @@ class Outcome(NamedTuple):
 @functools.cache
 def threads() -> ThreadPoolExecutor:
     """A thread for each core that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, "ridgefind")
+    return ThreadPoolExecutor(core_count(), "ridgefind")
 
 
 os.register_at_fork(after_in_child=threads.cache_clear)
@@ -121,8 +122,8 @@ class Inspector:
     ) -> Found:
         placed, steps = measured[:, : poses.COLUMNS], measured[:, -1].astype(np.int64)
         distances, looks = rescore.compare(patches, self._references, steps)
+        costs = scoring.costs_of(measured[:, poses.COLUMNS :], distances)
         differences = np.hstack([measured[:, poses.COLUMNS :], distances])
-        costs = scoring.costs_of(differences)
         facts = np.array([(each.id, *each.pixels, each.dpi) for each in sheets]).reshape(-1, 4)
         ids, width, height, dpi = np.repeat(facts, counts, axis=0).T
         x, y, angle, across, down, pen, mirror = placed.T[:, :, None]
@@ -138,6 +139,7 @@ class Inspector:
             turns=np.hstack([degrees.round(1), scale.round(3), mirror]),
             bodies=footprints(placed, self._framed.layout.half / self._framed.layout.zoom),
             differences=differences,
+            strokes=differences[:, kinds.STROKES] * differences[:, kinds.PIXELS],
             costs=costs,
             looks=looks,
             scores=scoring.fuse(costs),

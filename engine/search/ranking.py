@@ -3,34 +3,19 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from ridgefind.engine.arrays import Box, Doubles, Floats, Ints
+from ridgefind.engine.arrays import Doubles, Ints
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.example import Example
 from ridgefind.engine.search import scoring
+from ridgefind.engine.search.evidence import Evidence
 from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.teaching import Lesson, teach
 
 REVIEW_BAND = 0.12  # how far under the threshold a candidate still deserves a look
-
-Place = tuple[
-    str, int, Box, tuple[float, float], float, float, bool
-]  # a hit's fields up to `score`
-
-
-class Evidence(NamedTuple):
-    """What is known of each candidate, in order of path, page and box."""
-
-    places: list[Place]
-    texts: list[str | None]
-    costs: Doubles
-    looks: Floats
-    handicaps: Doubles  # a factor on the score where another symbol fits the spot better
-    like: Ints  # the candidates that stand for further examples...
-    unlike: Ints  # ...and for counter-examples
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,10 @@ def _energy(level: Harmonics) -> Floats:
 
 
 def unlikeness(looks: Floats, others: Ints) -> Doubles:
-    """Each look's squared distance to the nearest of some of them, in any quarter turn or mirror."""
+    """Each look's squared distance to the nearest of some of them, itself aside.
+
+    Those may be mirrored or turned by quarters, since a symmetric symbol fits in several poses.
+    """
     count = _RIDGELETS.harmonics[_LOOK_LEVEL]
     chosen = (
         looks[others].view(np.complex64).reshape(len(others), looks.shape[1] // (2 * count), count)
@@ -62,5 +65,7 @@ def unlikeness(looks: Floats, others: Ints) -> Doubles:
     turns = (1j ** np.outer(np.arange(4), np.arange(count))).astype(np.complex64)
     posed = np.concatenate([chosen, chosen.conj()])[:, None] * turns[:, None]
     vectors = posed.reshape(-1, looks.shape[1] // 2).view(np.float32)
-    nearest = ((vectors**2).sum(axis=1) - 2 * looks @ vectors.T).min(axis=1, initial=np.inf)
-    return (nearest + np.einsum("ij,ij->i", looks, looks)).clip(0).astype(float)
+    squares = np.einsum("ij,ij->i", vectors, vectors) - 2 * looks @ vectors.T
+    nearest = squares.reshape(len(looks), 2, len(others), 4).min(axis=(1, 3))
+    nearest[others, np.arange(len(others))] = np.inf
+    return (nearest.min(axis=1, initial=np.inf) + np.einsum("ij,ij->i", looks, looks)).clip(0)

@@ -12,6 +12,7 @@ from ridgefind.engine.search.poses import PEN, scale_of
 from ridgefind.engine.search.view import EXPLAINED, SEEN, WIRE, mark_wires, view_at
 from ridgefind.engine.search.window import INK, LETTERING, LINEWORK, SHADE, Window
 from ridgefind.engine.template.frame import Template
+from ridgefind.engine.template.layout import OVERSHOOT_WEIGHT
 from ridgefind.engine.template.patch import PATCH, add_to_patch, pen_step
 
 _SLACK_PIXELS = 0.9  # ink this near the template's is the template's...
@@ -30,6 +31,7 @@ class _Piece(NamedTuple):
     inside: float  # the body's hull
     beyond: float
     nearby: float  # like `beyond`, but hardly less for being farther off
+    overshoot: float
 
 
 @kernel
@@ -44,7 +46,10 @@ def measure_surplus(
     slack = max((pose[PEN] + _SLACK_PIXELS) / scale, 0.5) + _SLACK * template.size
     letters = body = neighbours = 0.0
     for pixel in inked:
-        if distance[pixel] <= slack:
+        if not flat[pixel] & INK:  # a tint, which may stand for the template's black
+            flat[pixel] |= SEEN
+            add_to_patch(patch, template.to_patch, pixel, weight[pixel] * (distance[pixel] < 0))
+        elif distance[pixel] <= slack:
             flat[pixel] |= EXPLAINED
             add_to_patch(patch, template.to_patch, pixel, weight[pixel])
             body += weight[pixel] > 0.9
@@ -85,13 +90,15 @@ def _flood(flat: Bytes, seed: int, members: Ints, template: Template) -> _Piece:
     members[0], count, done = seed, 1, 0
     flat[seed] |= SEEN
     attached = leaves = False
-    inside = beyond = nearby = 0.0
+    inside = beyond = nearby = overshoot = 0.0
     while done < count:
         pixel, exposed = members[done], 0
         done += 1
         row, column = divmod(pixel, width)
         leaves |= min(row, column) == 1 or row == height - 2 or column == width - 2
-        for n, step in enumerate((-1, 1, -width, width, -width - 1, 1 - width, width - 1, width + 1)):
+        for n, step in enumerate(
+            (-1, 1, -width, width, -width - 1, 1 - width, width - 1, width + 1)
+        ):
             bits = flat[pixel + step]
             attached |= bits & (EXPLAINED | LINEWORK) == EXPLAINED | LINEWORK
             leaves |= bits & WIRE > 0
@@ -104,9 +111,12 @@ def _flood(flat: Bytes, seed: int, members: Ints, template: Template) -> _Piece:
             inside += weights[pixel] * max(exposed / 2, 0.7 / template.pen)  # a fill counts too
         else:
             beyond += weights[pixel] * exposed / 2
+            overshoot += (weights[pixel] > 0.6 * OVERSHOOT_WEIGHT) * exposed / 2
             nearby += min(8 * weights[pixel], 1.0) * exposed / 2
     size = template.size
-    return _Piece(count, attached, leaves, inside / size, beyond / size, nearby / size)
+    return _Piece(
+        count, attached, leaves, inside / size, beyond / size, nearby / size, overshoot / size
+    )
 
 
 @borrowing
@@ -118,11 +128,14 @@ def _charge(
     differences[kinds.LOOSE_INSIDE if loose else kinds.INSIDE] += piece.inside
     if piece.attached:
         differences[kinds.FOREIGN if piece.leaves else kinds.ATTACHED] += piece.beyond
+        differences[kinds.OVERSHOOT] += piece.overshoot
     else:
         xx, xy, yy = _covariance(members, template.outside.shape[1])
         spread, thin = np.sqrt(xx + yy), xx * yy - xy * xy < _DASH * (xx + yy) ** 2
         if loose and spread > _AROUND * template.size:
             differences[kinds.AROUND] += piece.beyond
+        elif template.detailed:
+            pass  # then its neighbours of the same kind have arrows and dashes too
         elif loose and thin and spread < 2 * template.pen:
             differences[kinds.DASHES] += piece.beyond / max(piece.nearby, 1e-9)
         elif abs(xy) > SLANT * np.sqrt(xx * yy) and template.pen < spread < _ARROW * template.size:
@@ -141,4 +154,8 @@ def _covariance(pixels: Ints, width: int) -> tuple[float, float, float]:
         y, x = divmod(pixel, width)
         sx, sy, xx, xy, yy = sx + x, sy + y, xx + x * x, xy + x * y, yy + y * y
     n = len(pixels)
-    return max(xx / n - (sx / n) ** 2, 0.0), xy / n - sx * sy / n**2, max(yy / n - (sy / n) ** 2, 0.0)
+    return (
+        max(xx / n - (sx / n) ** 2, 0.0),
+        xy / n - sx * sy / n**2,
+        max(yy / n - (sy / n) ** 2, 0.0),
+    )

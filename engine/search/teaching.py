@@ -11,6 +11,7 @@ from ridgefind.engine.search import rescore, scoring
 LIKENESS = "likeness to marks"
 
 _LIKENESS_WEIGHT = 0.35  # the prior weight of the measure that marks make possible
+_FARTHEST = 0.2
 _THRESHOLDS = (0.3, 0.75)  # how far marks may move the threshold
 
 
@@ -41,7 +42,7 @@ def teach(costs: Doubles, looks: Floats, right: Ints, wrong: Ints) -> Lesson:
         costs = np.column_stack([costs, _likeness(looks, right, wrong)])
     marked = np.vstack([np.zeros(len(prior)), costs[right], costs[wrong]])
     labels = np.arange(len(marked)) <= len(right)
-    outputs = 2 * 2**-marked - 1
+    outputs = scoring.outputs(marked)
     weights = in_weights(outputs, labels, floor=RANKING_FLOOR, balanced=True, prior=prior)
     scores = scoring.fuse(marked, weights)
     return Lesson(names, costs, weights, _threshold(scores[labels], scores[~labels]))
@@ -51,7 +52,7 @@ def _likeness(looks: Floats, right: Ints, wrong: Ints) -> Doubles:
     """A cost of 1 for a pose that looks as much like a wrong mark as like a right one."""
     to_wrong = rescore.unlikeness(looks, wrong)
     to_right = np.minimum(rescore.unlikeness(looks, right), (looks.astype(float) ** 2).sum(axis=1))
-    return np.minimum((to_right + 1e-3) / (to_wrong + 1e-3), 4)
+    return np.minimum((to_right + 1e-3) / (np.minimum(to_wrong, _FARTHEST) + 1e-3), 4)
 
 
 def _threshold(right: Doubles, wrong: Doubles) -> float:

@@ -137,7 +137,12 @@ def _try(
         trial[column] = pose[column]
     if not fit.measure_edges(trial, template, window, limits.leniency, differences, scratch):
         return
-    lacking = min(differences[kinds.MISSING_INNER] + differences[kinds.MISSING_OUTER] + differences[kinds.HOLLOW], 1.0)
+    lacking = min(
+        differences[kinds.MISSING_INNER]
+        + differences[kinds.MISSING_OUTER]
+        + differences[kinds.HOLLOW],
+        1.0,
+    )
     missing = differences[kinds.MISSING] + 0.4 * differences[kinds.MISSING_WORST]
     missing += 0.25 * differences[kinds.MISSING_LEADS] + 0.1 * lacking
     cost = missing + 0.05 * differences[kinds.ROUGH] + 0.3 * differences[kinds.STRETCH] ** 2

@@ -18,7 +18,7 @@ _OWN_STROKE = 0.5  # a line that follows the template's ink for this share of th
 
 @kernel
 def view_at(pose: Doubles, shape: tuple[int, int], window: Window) -> tuple[Bytes, Ints]:
-    """The view, inside a blank rim, and a list of its inked pixels."""
+    """The view, inside a blank rim, and a list of its inked and shaded pixels."""
     a, b, c, d = axes(pose)
     height, width = shape
     view = np.zeros(shape, np.uint8)
@@ -34,7 +34,7 @@ def view_at(pose: Doubles, shape: tuple[int, int], window: Window) -> tuple[Byte
     inked, count = np.empty(view.size, np.int64), 0
     for pixel in range(len(flat)):
         inked[np.uint64(count)] = pixel
-        count += flat[pixel] & INK > 0
+        count += flat[pixel] > 0
     return view, inked[:count]
 
 

@@ -13,7 +13,13 @@ from ridgefind.engine.regions.parts import Parts, split
 from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.template import strays
 from ridgefind.engine.template.leads import Lead, find_leads, in_line, strip
-from ridgefind.engine.template.strokework import is_plain, pen_of, resampled, stroke_angles
+from ridgefind.engine.template.strokework import (
+    distance_to,
+    is_plain,
+    pen_of,
+    resampled,
+    stroke_angles,
+)
 
 SMALLEST = 10  # pixels across
 MOST_PARTS = 400  # more, and it is a piece of a sheet rather than a symbol
@@ -63,7 +69,9 @@ def dissect(example: Example) -> Anatomy:
     anatomy = _dissect_at(cleaned, 0) if strays.cut_ink(cleaned.ink).any() else None
     if anatomy is None or not anatomy.leads:  # no crop tells which way is up
         tried = {angle: _dissect_at(cleaned, angle) for angle in stroke_angles(cleaned.ink)}
-        anatomy = tried[max(tried, key=lambda angle: _uprightness(tried[angle]) + _AS_GIVEN * (angle == 0))]
+        anatomy = tried[
+            max(tried, key=lambda angle: _uprightness(tried[angle]) + _AS_GIVEN * (angle == 0))
+        ]
     if max(cv2.boundingRect(anatomy.body)[2:]) < _LEAST_BODY * anatomy.pen:
         raise ExampleError(_PLAIN)
     return anatomy
@@ -119,11 +127,20 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
         body=body,
         details=parts.image(~core & ~text).copy(),
         text=parts.image(text).copy(),
-        shade=resampled(cleaned.shade, matrix, (width, height)),
+        shade=_closed(resampled(cleaned.shade, matrix, (width, height)), 2 * pen),
         leads=leads,
         pen=pen,
         to_example=np.asarray(cv2.invertAffineTransform(matrix), np.float64) * cleaned.reduction,
     )
+
+
+def _closed(shade: Ink, radius: float) -> Ink:
+    """Shade that runs on under the lines and letters drawn on it."""
+    if not shade.any():
+        return shade
+    return (distance_to((distance_to(shade) > radius).view(np.uint8)) > radius).view(
+        np.uint8
+    ) | shade
 
 
 def _lead_parts(parts: Parts, eligible: Flags, cut: Ink, pen: float) -> Flags:

@@ -36,6 +36,7 @@ class Template(NamedTuple):
     grain: float  # one pixel of the example
     pen: float
     symmetries: int  # bits: it is the same mirrored across, mirrored down, and turned half round
+    detailed: bool  # whether it has details
     edges: Floats  # any first few of them are spread all over
     fitted: Floats  # the rows of `edges` that steer a pose
     spacing: float  # between edge points
@@ -77,9 +78,17 @@ def frame(anatomy: Anatomy) -> Framed:
     )
     edges, spacing = _edges(layout)
     symmetries = _symmetries(edges, layout)
+    x, y = (
+        (edges[:, :2] + 2 * edges[:, NX : NY + 1]).astype(int).clip(0, 2 * centre.astype(int) - 1).T
+    )
+    shaded = layout.shade[y, x] > 0  # such an edge is lost where the shade is copied as black
     edges[:, :2] = (edges[:, :2] - centre) / zoom
     edges[:, GAP] /= zoom
-    fitted = edges[(edges[:, PART] != DETAIL) & (edges[:, WEIGHT] > 1.5 * LEAD_WEIGHT)]
+    fitted = edges[
+        (edges[:, PART] != DETAIL)
+        & (edges[:, WEIGHT] > 1.5 * LEAD_WEIGHT)
+        & (~shaded | shaded.all())
+    ]
     inked = (
         (layout.distance < -min(0.25 * layout.pen, 0.9))
         & (layout.core > 0)
@@ -101,6 +110,7 @@ def frame(anatomy: Anatomy) -> Framed:
         grain=grain,
         pen=pen,
         symmetries=symmetries,
+        detailed=bool(layout.details.any()),
         edges=edges,
         fitted=fitted,
         spacing=spacing / zoom,

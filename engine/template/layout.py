@@ -13,9 +13,10 @@ from ridgefind.engine.arrays import Doubles, Flags, Floats, Ink
 from ridgefind.engine.template.anatomy import Anatomy
 from ridgefind.engine.template.leads import in_line, strip
 from ridgefind.engine.template.strays import enclosed
-from ridgefind.engine.template.strokework import distance_to, free_ends, resampled
+from ridgefind.engine.template.strokework import distance_to, resampled, tips_of
 
 LEAD_WEIGHT = 0.12  # what a lead counts for, beyond the stretch of it that must be there
+OVERSHOOT_WEIGHT = 2.0  # of ink past the free end of a stroke, which must not run on
 
 _FRAME_PEN = 2.4  # pixels of the frame: finer costs time, and coarser blurs small parts together
 _FRAME_SIZES = (32.0, 128.0)  # the body's longer side, in pixels of the frame
@@ -23,7 +24,7 @@ _MARGIN = 0.45  # of the body's mean side: how far away other ink can still be p
 _LEAD_NEEDED = 0.2  # about this much of a lead must be there
 _NEAR = 0.12  # ink this far outside the body counts against it at half weight...
 _FAR_WEIGHT = 0.12  # ...and at this, when it is at the edge of the margin
-_OVERSHOOT, _OVERSHOOT_WEIGHT = 0.16, 2.0  # a stroke that ends freely must not run on
+_OVERSHOOT = 0.16  # how far from a free end that holds
 _WIRING_WEIGHT = 0.3  # ink along a lead's line, outside the body or under it, may be wiring
 _TEXT_WEIGHT = 0.25  # and ink where the example has a label may be another label
 _LOOSE_DETAIL_WEIGHT = 0.3  # a detail outside the body is often drawn a little elsewhere
@@ -81,8 +82,8 @@ class Layout:
     def extra_weight(self) -> Floats:
         """How much ink that the example lacks counts against a hit."""
         weight = _FAR_WEIGHT + (1 - _FAR_WEIGHT) / (1 + (self.outside / (_NEAR * self.size)) ** 2)
-        tips = free_ends(self.wired, 2 * self.pen) & self.body
-        weight[distance_to(tips) < _OVERSHOOT * self.size] = _OVERSHOOT_WEIGHT
+        tips = tips_of(self.wired, 2 * self.pen) & self.body
+        weight[distance_to(tips) < _OVERSHOOT * self.size] = OVERSHOOT_WEIGHT
         weight *= 1 - (1 - _WIRING_WEIGHT) * self._along_lead
         weight[distance_to(self.through) <= self.pen] *= _WIRING_WEIGHT
         weight[distance_to(self.shade) <= self.pen / 2] = 0

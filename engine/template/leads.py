@@ -159,7 +159,7 @@ def _top_arms(ink: Ink, pen: float) -> Doubles:
             else:
                 other = min(_arm_length(ink, end, int(x), -1, pen)[0], end - y - length)
                 balanced = 0.6 * length <= other <= 1.6 * length
-            left, right = _run_at(ink, min(y + length + int(pen / 2), end), int(x))
+            left, right = _run_at(ink, min(y + length + int(pen), end), int(x))
             foot, span = 2.0 * min(x - left, right - x), end + 1.0 - y
             put(arms, count, (x, float(y), float(length), width, foot, span, 1.0 * balanced))
             count += 1

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Floats, Ink, Ints
-from ridgefind.engine.regions.discs import MINOR_SIZE, find_discs
+from ridgefind.engine.regions.discs import find_discs
 from ridgefind.engine.regions.parts import split
 from ridgefind.engine.regions.vectors import placements, region_rows
 from ridgefind.engine.template.strokework import resampled
@@ -25,6 +25,7 @@ class _Redrawing(NamedTuple):
     grow: float = 0.0  # pixels added to each side of a line
     stretch: float = 1.0  # widths are multiplied by this, and heights divided
     wires: int = 1  # 0 for the leads as drawn, 1 to run them on, 2 to run them through the body too
+    mend: bool = False  # whether dashes are joined, as they are on a worn sheet
 
 
 _REDRAWINGS = (
@@ -32,8 +33,8 @@ _REDRAWINGS = (
     _Redrawing(pen=2.0),
     _Redrawing(pen=3.0),
     _Redrawing(pen=4.5),
-    _Redrawing(pen=2.2, grow=1.0),
-    _Redrawing(pen=1.4, grow=0.6),
+    _Redrawing(pen=2.2, grow=1.0, mend=True),
+    _Redrawing(pen=1.4, grow=0.6, mend=True),
     _Redrawing(pen=6.0, grow=-1.0),
     _Redrawing(pen=2.5, stretch=1.14),
     _Redrawing(pen=2.5, stretch=0.88),
@@ -117,7 +118,7 @@ def find_probes(framed: Framed) -> Probes:
 
 def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes, ...]]:
     """The places and vectors of the regions of one redrawing."""
-    pen, grow, stretch, wires = redrawing
+    pen, grow, stretch, wires, _ = redrawing
     layout = framed.layout
     core, span = (layout.core, layout.wired, layout.wired | layout.through)[wires], layout.size
     own = 1 / (framed.template.grain * layout.zoom)
@@ -134,8 +135,8 @@ def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes
         return cv2.erode(picture, np.ones((3, 3), np.uint8)) if grow < 0 else picture
 
     parts = split(redrawn(core | layout.details))
-    minor = (parts.sizes < MINOR_SIZE) & (parts.sizes < 0.5 * parts.sizes.max(initial=0))
-    records, codes = region_rows(find_discs(parts, np.ones(len(minor), bool), minor))
+    figure = find_discs(parts, np.ones(len(parts.sizes), bool), mend=redrawing.mend)
+    records, codes = region_rows(figure)
     places = placements(records)
     places[:, :2] = (places[:, :2] / zooms - np.divide(core.shape[::-1], 2)) / layout.zoom
     places[:, 2] /= zoom * layout.zoom

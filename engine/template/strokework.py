@@ -3,13 +3,15 @@
 import cv2
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Flags, Floats, Ink
+from ridgefind.engine.arrays import Doubles, Floats, Ink
 from ridgefind.engine.regions import runs as rle
-from ridgefind.engine.regions.strokes import END, strokes_of
+from ridgefind.engine.regions.strokes import free_ends, strokes_of
 
 _FILL = 0.11  # of the size: ink this deep is a fill, and says nothing of the pen
 _PARALLEL = np.radians(5)
 _DIRECTIONS = 4  # how many of the commonest stroke directions may be the upright one
+_LEAD_VOTES = 3  # further votes for a stroke that ends freely, since it may be a lead
+_ROUND = 0.7  # a shape this wide for its length may be a ring, whose strokes point every way
 _HAIRLINE = 5  # pixels; ink that fits in so narrow a strip is a bare line, even if dashed
 
 
@@ -55,10 +57,9 @@ def is_plain(ink: Ink) -> bool:
 def stroke_angles(ink: Ink) -> list[float]:
     """The commonest directions of the strokes, in degrees from −45 to 45."""
     lines, corners = strokes_of(ink)
-    spans = (lines[:, 2:] - lines[:, :2]) @ (1, -1j)
+    ending = [free_ends(lines, corners)[:, 2:]] * _LEAD_VOTES
+    spans = np.vstack([lines[:, 2:] - lines[:, :2], *ending]) @ (1, -1j)
     turns, votes = (spans / abs(spans).clip(1e-9)) ** 4, abs(spans) ** 2
-    ending = _ending(lines, corners).any(axis=1)
-    votes[ending] *= 4  # such a stroke may be a lead
     longest = np.argsort(-votes, kind="stable")[:200]
     turns, votes = turns[longest], votes[longest]
     agree = (turns[:, None] * turns.conj()).real > np.cos(4 * _PARALLEL)
@@ -67,7 +68,8 @@ def stroke_angles(ink: Ink) -> list[float]:
         members = agree[(agree @ votes).argmax()]
         directions.append(votes[members] @ turns[members])
         votes[members] = 0
-    if len(directions) == _DIRECTIONS or not ending.any():  # a round shape: its stub sticks out
+    sides = cv2.minAreaRect(cv2.findNonZero(ink))[1]
+    if not directions or min(sides) > _ROUND * max(sides):  # its stub sticks out farthest
         points = cv2.findNonZero(ink).reshape(-1, 2) @ (1, -1j)
         points -= points.mean()
         tip = points[abs(points) > abs(points).max() - 1.5]
@@ -76,20 +78,13 @@ def stroke_angles(ink: Ink) -> list[float]:
     return np.where(abs(angles) > 1, angles, 0).tolist()
 
 
-def free_ends(ink: Ink, least: float) -> Ink:
+def tips_of(ink: Ink, least: float) -> Ink:
     """The tips of the strokes, longer than `least`, that end in paper."""
-    lines, corners = strokes_of(ink)
-    lines = lines[np.hypot(*(lines[:, :2] - lines[:, 2:]).T) > least]
-    x, y = lines.reshape(-1, 2, 2)[_ending(lines, corners)].astype(int).T
+    ends = free_ends(*strokes_of(ink))
+    x, y = ends[np.hypot(ends[:, 2], ends[:, 3]) > least, :2].astype(int).T
     tips = np.zeros_like(ink)
     tips[y, x] = 1
     return tips
-
-
-def _ending(lines: Doubles, corners: Doubles) -> Flags:
-    """(lines, 2): which ends of each line are free."""
-    tips = corners[corners[:, 2] == END, :2] @ (1, 1j)
-    return np.isin(lines.reshape(-1, 2, 2) @ (1, 1j), tips)
 
 
 def _depths(ink: Ink) -> Floats:
