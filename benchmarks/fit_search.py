@@ -25,7 +25,10 @@ PER_SIDE = 40  # right and wrong samples from each search, so that common symbol
 
 def is_on(hit: ridgefind.Hit, placements: list[Placement]) -> bool:
     """Whether a hit's centre and size are those of one of the placements."""
-    centre, size = np.add(hit.box[:2], hit.box[2:]) / 2, np.ptp(np.reshape(hit.box, (2, 2)), axis=0).max()
+    centre, size = (
+        np.add(hit.box[:2], hit.box[2:]) / 2,
+        np.ptp(np.reshape(hit.box, (2, 2)), axis=0).max(),
+    )
     for each in placements:
         if each.page == hit.page and each.path.name == Path(hit.path).name:
             corners = np.reshape(each.box, (2, 2))
@@ -43,11 +46,17 @@ def samples(seed: int) -> tuple[Doubles, Flags]:
         index.add([Path(folder, "sheets")])
         for name in NAMES:
             own = [each for each in placements if each.name == name]
-            for example in [draw_model(name), *(own[n].crop() for n in random.permutation(len(own))[:2])]:
+            for example in [
+                draw_model(name),
+                *(own[n].crop() for n in random.permutation(len(own))[:2]),
+            ]:
                 hits = index.search(example, top=len(own) + 2 * PER_SIDE).hits
                 right = np.array([is_on(hit, own) for hit in hits])
                 measures = np.array([list(hit.measures.values()) for hit in hits])
-                rows = [*random.permutation(np.flatnonzero(right))[:PER_SIDE], *np.flatnonzero(~right)[:PER_SIDE]]
+                rows = [
+                    *random.permutation(np.flatnonzero(right))[:PER_SIDE],
+                    *np.flatnonzero(~right)[:PER_SIDE],
+                ]
                 costs.append(-np.log2(measures[rows].clip(1e-4)))
                 labels.append(right[rows])
     return np.vstack(costs), np.concatenate(labels)

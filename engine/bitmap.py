@@ -82,9 +82,10 @@ def paint(
 ) -> None:
     """Or `value` into a flattened `window` at each set pixel.
 
-    The window measures `across` by `down` tiles, from tile (column0, row0). It may reach past the image.
+    The window measures `across` by `down` tiles, from tile (column0, row0).
+    It may reach past the image.
     """
-    columns, rows = (np.int64(bitmap[1]) + 7) >> 3, (np.int64(bitmap[0]) + 7) >> 3
+    columns, rows = int(np.int64(bitmap[1]) + 7) >> 3, int(np.int64(bitmap[0]) + 7) >> 3
     eights = window.view(np.uint64)
     for row in range(max(row0, 0), min(row0 + down, rows)):
         for column in range(max(column0, 0), min(column0 + across, columns)):

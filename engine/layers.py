@@ -13,6 +13,7 @@ PixelBox = tuple[int, int, int, int]
 
 _SHADE_GREY = 205  # how a mid-tone fill is shown
 _BAND_PIXELS = 1 << 24  # a large picture is reduced this many pixels at a time
+_BLANK = bitmap.pack(np.zeros((0, 0), np.uint8))
 
 
 def grey_picture(ink: Ink, shade: Ink) -> Bytes:
@@ -30,9 +31,8 @@ class Layers(NamedTuple):
     @classmethod
     def of(cls, linework: Ink, lettering: Ink | None = None, shade: Ink | None = None) -> Self:
         """Compress the images. A missing one is blank."""
-        blank = np.zeros((0, 0), np.uint8)
         images = (linework, lettering, shade)
-        return cls(*(bitmap.pack(blank if image is None else image) for image in images))
+        return cls(*(_BLANK if image is None else bitmap.pack(image) for image in images))
 
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> Self:

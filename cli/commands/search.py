@@ -1,10 +1,12 @@
 """`search`: find a symbol's occurrences."""
 
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -36,6 +38,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+T = TypeVar("T")
+
+_AHEAD = 2  # searches that run at once
 _LAST_PAGE = 10_000  # no drawing has more
 _CLASHES = {
     "--saved": ("an example", "a filter", "--box", "--like or --unlike", "--save"),
@@ -170,7 +175,8 @@ def search(
         if saved is not None:
             status = answer_each([saved], job.rerun)
         else:
-            status = answer_each(examples, lambda path: job.answer(path, page, box))
+            found = _ahead(examples, lambda path: job.find(path, page, box))
+            status = answer_each(examples, lambda path: job.answer(path, next(found).result()))
         if job.kept:
             for kind, target in targets.items():
                 export(archive, job.kept, kind, target)
@@ -194,23 +200,28 @@ class _Job:
     failed: bool = False
     kept: "dict[str, Ranking]" = field(default_factory=dict)
 
-    def answer(self, path: str, page: int, box: str | None) -> bool:
+    def find(self, path: str, page: int, box: str | None) -> "Ranking | None":
+        """One example's ranking; None for a folder. It prints nothing, so it may run early."""
         from ridgefind.session import Query, Session
 
         if Path(path).is_dir():
-            return self._count_folder(Path(path))
+            return None
         example = load_example(self.index, path, page, box)
         if self.save is None:
-            ranking = self.index.search(
+            return self.index.search(
                 example, top=self.top, like=self.like, unlike=self.unlike, filters=self.filters
             )
-            return self._report(path, Path(path).stem, ranking)
         session = Session(self.index)
         session.search(Query(self.save, example, self.like, self.unlike, self.filters))
         if self.threshold is not None:
             session.set_threshold(self.threshold)
         session.save(self.save)
-        return self._report(path, self.save, session.ranking)
+        return session.ranking
+
+    def answer(self, path: str, ranking: "Ranking | None") -> bool:
+        if ranking is None:
+            return self._count_folder(Path(path))
+        return self._report(path, self.save or Path(path).stem, ranking)
 
     def rerun(self, name: str) -> bool:
         from ridgefind.session import Session
@@ -249,6 +260,16 @@ class _Job:
         if self.keep:
             self.kept[query if name in self.kept else name] = ranking
         return bool(ranking.hits)
+
+
+def _ahead(paths: list[str], find: Callable[[str], T]) -> Iterator[Future[T]]:
+    """Each path's search in turn, with the next under way, so that no core waits on Python."""
+    pool = ThreadPoolExecutor(_AHEAD)
+    started = deque(pool.submit(find, path) for path in paths[:_AHEAD])
+    for path in paths[_AHEAD:]:
+        started.append(pool.submit(find, path))
+        yield started.popleft()
+    yield from started
 
 
 def _refuse_clashes(given: dict[str, bool]) -> None:

@@ -73,7 +73,7 @@ def _discs(
 
 
 def _on_loops(parts: Parts, skeleton: Bytes) -> tuple[Doubles, Ints]:
-    """A long, narrow loop would share its disc with whatever lies alongside, so only an ellipse shows.
+    """A narrow loop would share its disc with whatever lies alongside, so only an ellipse shows.
 
     That is (a, b, c) such that au² + 2buv + cv² < 1 within the unit disc.
     """
@@ -110,7 +110,7 @@ def _between_corners(parts: Parts, strokes: Strokes, groups: Ints) -> tuple[Doub
 
 @kernel
 def _pairs(points: Doubles, groups: Ints) -> Ints:
-    """Corners, given in order of x, that have few others in the circle of which they are a diameter.
+    """Corners, given in order of x, that have few others in the circle that they span.
 
     A minor part pairs only with itself and with its very nearest neighbours.
     """

@@ -24,6 +24,7 @@ def mended(parts: Parts, chosen: Flags, strokes: Strokes) -> Ink | None:
         return None
     canvas = parts.drawn(chosen)
     cv2.polylines(canvas, list(bridges), False, (1,), 2)
+    cv2.morphologyEx(canvas, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8), dst=canvas)
     return canvas[BORDER:, BORDER:][: parts.shape[0], : parts.shape[1]]
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Flags, Floats, Ink, Ints
-from ridgefind.engine.kernels import kernel
+from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.regions import runs as rle
 from ridgefind.engine.regions.runs import BORDER, Runs
 
@@ -57,13 +57,14 @@ def split(ink: Ink) -> Parts:
     if _count_flaws(canvas, runs) > _RAGGED * len(runs) + 2:
         canvas *= 255
         cv2.GaussianBlur(canvas, (5, 5), 0.9, dst=canvas)
-        level = cv2.dilate(canvas, np.ones((5, 5), np.uint8))
+        level = np.asarray(cv2.dilate(canvas, np.ones((5, 5), np.uint8)), np.uint8)
         level >>= 1  # edges lie at half the local darkness: thin lines stay whole, thick ones slim
         np.greater(canvas, np.maximum(level, _FAINTEST, out=level), out=canvas.view(bool))
         runs = rle.ink_runs(canvas)
         of_run = rle.connect(runs, 1)
         dust = (rle.moments(runs, of_run)[:, 0] <= _SPECK_AREA)[of_run]
         runs = runs[~dust]
+    _fill_steps(canvas, runs)
     of_run = rle.connect(runs, 1)
     moments = rle.moments(runs, of_run)
     extents = _extents(runs, of_run, len(moments))
@@ -83,26 +84,29 @@ def _count_flaws(canvas: Bytes, runs: Runs) -> int:
     flaws = 0
     for run in range(len(runs)):
         y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
-        flaws += (
-            canvas[y, stop + 1]
-            & canvas[y - 1, stop]
-            & canvas[y + 1, stop]
-            & _solid(canvas, y, stop)
-        )
+        if canvas[y, stop + 1] & canvas[y - 1, stop] & canvas[y + 1, stop]:
+            flaws += _three(canvas, y - 1, stop) + _three(canvas, y + 1, stop) > 4
         if stop - start == 1:
-            above = canvas[y - 1, start - 1] + canvas[y - 1, start] + canvas[y - 1, stop]
-            below = canvas[y + 1, start - 1] + canvas[y + 1, start] + canvas[y + 1, stop]
+            above, below = _three(canvas, y - 1, start), _three(canvas, y + 1, start)
             flaws += min(above, below) == 0 and (above + below) % 3 == 0
     return flaws
 
 
+@inlined
+def _three(canvas: Bytes, y: int, x: int) -> int:
+    """How many of a pixel and its two neighbours in the row are ink."""
+    return canvas[y, x - 1] + canvas[y, x] + canvas[y, x + 1]
+
+
 @kernel
-def _solid(canvas: Bytes, y: int, x: int) -> bool:
-    """Whether a pixel has ink at three or more of its corners."""
-    return (
-        canvas[y - 1, x - 1] + canvas[y - 1, x + 1] + canvas[y + 1, x - 1] + canvas[y + 1, x + 1]
-        > 2
-    )
+def _fill_steps(canvas: Bytes, runs: Runs) -> None:
+    """Lengthen runs that meet the next row only at a corner, so that no hairline can be missed."""
+    for run in range(len(runs)):
+        y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+        if canvas[y + 1, start - 1] > canvas[y + 1, start] and not _three(canvas, y, start - 2):
+            runs[run, 1] -= 1
+        if canvas[y + 1, stop] > canvas[y + 1, stop - 1] and not _three(canvas, y, stop + 1):
+            runs[run, 2] += 1
 
 
 @kernel

@@ -44,7 +44,7 @@ def neighbours(flat: Bytes, pixel: int, width: int) -> int:
 
 @kernel
 def thin(canvas: Bytes, pixels: Ints) -> Ints:
-    """Hollow the fills and thin the lines, in place. `pixels` lists the ink; the rest is returned."""
+    """Hollow the fills and thin the lines, in place. Takes and returns the list of ink."""
     flat, width = canvas.reshape(-1), canvas.shape[1]
     _hollow(flat, pixels, width)
     alive = pixels[flat[pixels] > 0]

@@ -222,7 +222,7 @@ def _turn(vertices: Doubles, n: int, closed: bool) -> tuple[float, float]:
 
 @inlined
 def _is_corner(vertices: Doubles, n: int, closed: bool) -> bool:
-    """A sharp turn is a corner. So is a slight one between long arms, unless it is one of a curve's."""
+    """A sharp turn is a corner. So is a slight one between long arms, unless it is on a curve."""
     turn, arm = _turn(vertices, n, closed)
     if abs(turn) > _SHARP or abs(turn) * arm > _ELBOW:
         return True

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
+from ridgefind.engine.arrays import Bytes, Doubles, Floats, Harmonics, Ints
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
-from ridgefind.engine.kernels import borrowing, kernel
+from ridgefind.engine.kernels import borrowing, inlined, kernel
 from ridgefind.engine.regions.discs import Figure
 from ridgefind.engine.regions.outlines import size_vectors
 from ridgefind.engine.regions.runs import BORDER
@@ -20,46 +20,30 @@ REGION = np.dtype(
 
 _SIDE = 24
 _RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(PHASES + 1, 8, 8))
+_STRIPS = (1, 1, 6)  # positions t to a local norm; the finest level is too shifty for more
+_VANISHING = [1, 3, 5, 7, 8]  # coarse norms at t = 0 that are always zero, or nearly
 _GAINS = (1.0, 1.5, 1.5)  # so that each level fills its 8 bits
 _PERSISTENCES = [0, 1, 4, 5]  # of a size vector; the rest would not repay their room
-_BAND = 64.0  # pixels; strokes are cut to this length and filed in a grid of this pitch
+_BAND = 64.0  # pixels; strokes are cut to half this length and filed in a grid of this pitch
 _BATCH = 2048  # patches at a time, to stay in the processor's cache
 
 
 def region_rows(figure: Figure) -> Rows:
     """Describe each disc. Positions are in the frame of the image."""
-    pieces, groups, starts, columns = _file(figure.lines, figure.line_groups)
+    filed = _file(figure.lines, figure.line_groups)
     records = np.zeros(len(figure.discs), REGION)
     records["x"], records["y"] = figure.discs[:, :2].T - BORDER
     records["radius"], records["direction"] = figure.discs[:, 2:4].T
     batches = []
     for first in range(0, max(len(records), 1), _BATCH):
         batch = slice(first, first + _BATCH)
-        discs = figure.discs[batch]
-        patches = _patches(discs, figure.anchors[batch], pieces, groups, starts, columns)
+        patches = _patches(figure.discs[batch], figure.anchors[batch], *filed)
         levels = _RIDGELETS.transform(patches)
-        phases = np.ascontiguousarray(levels[0][:, 2, 1:] + 0.5 * levels[0][:, 1, 1:]).view(
-            np.float32
-        )
-        records["phases"][batch] = np.rint(127 * _unit(phases))
-        norms = [np.delete(local_norms(levels[0]), [1, 3, 5, 7, 8], axis=1)]
-        norms += [local_norms(levels[1]), local_norms(levels[2], 6)]
-        # A finer level is scaled with the coarser ones: alone, a faint one would be mostly noise.
-        energies = np.cumsum([np.einsum("ij,ij->i", each, each) for each in norms], axis=0)
-        coarse, *finer = (
-            np.rint(each * (255 * gain / np.sqrt(energy + 1e-12))[:, None])
-            .clip(0, 255)
-            .astype(np.uint8)
-            for each, energy, gain in zip(norms, energies, _GAINS, strict=True)
-        )
-        is_pair = np.isfinite(discs[:, 3:4])
-        batches.append(
-            (
-                np.hstack([coarse, 255 * is_pair.astype(np.uint8)]),
-                *finer,
-                np.rint(255 * size_vectors(patches)[:, _PERSISTENCES]).astype(np.uint8),
-            )
-        )
+        records["phases"][batch] = _phases(levels[0])
+        coarse, *finer = _level_codes(levels)
+        kind = _code(np.isfinite(figure.discs[batch, 3:4]))  # a pair never matches a loop
+        sizes = _code(size_vectors(patches)[:, _PERSISTENCES])
+        batches.append((np.hstack([coarse, kind]), *finer, sizes))
     return Rows(records, tuple(np.vstack(codes) for codes in zip(*batches, strict=True)))
 
 
@@ -72,8 +56,23 @@ def placements(records: NDArray[Any]) -> Floats:
     return rows
 
 
-def _unit(vectors: Floats) -> Floats:
-    return vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9)
+def _phases(coarse: Harmonics) -> Floats:
+    """The first harmonics of the ring where most ink lies, as a vector 127 long."""
+    parts = np.ascontiguousarray(coarse[:, 2, 1:] + 0.5 * coarse[:, 1, 1:]).view(np.float32)
+    return np.rint(127 * parts / (np.linalg.norm(parts, axis=1, keepdims=True) + 1e-9))
+
+
+def _level_codes(levels: list[Harmonics]) -> list[Bytes]:
+    """Each level's local norms, scaled with the coarser levels: alone, a faint one is noise."""
+    norms = [local_norms(level, strip) for level, strip in zip(levels, _STRIPS, strict=True)]
+    norms[0] = np.delete(norms[0], _VANISHING, axis=1)
+    energies = np.cumsum([np.einsum("ij,ij->i", each, each) for each in norms], axis=0)
+    scales = np.array(_GAINS, np.float32)[:, None] / np.sqrt(energies + 1e-12)
+    return [_code(each * scale[:, None]) for each, scale in zip(norms, scales, strict=True)]
+
+
+def _code(shares: NDArray[Any]) -> Bytes:
+    return np.rint(255 * shares.clip(0, 1)).astype(np.uint8, order="C")
 
 
 def _file(lines: Doubles, groups: Ints) -> tuple[Doubles, Ints, Ints, int]:
@@ -102,9 +101,8 @@ def _patches(
         x, y, radius = discs[n, 0], discs[n, 1], discs[n, 2]
         reach = radius + _BAND / 4
         left, right = max(int((x - reach) // _BAND), 0), min(int((x + reach) // _BAND), columns - 1)
-        for row in range(
-            max(int((y - reach) // _BAND), 0), min(int((y + reach) // _BAND) + 1, rows)
-        ):
+        top, bottom = max(int((y - reach) // _BAND), 0), min(int((y + reach) // _BAND), rows - 1)
+        for row in range(top, bottom + 1):
             for piece in range(starts[row * columns + left], starts[row * columns + right + 1]):
                 group = groups[piece]
                 if group == 0 or group == anchors[n, 0] or group == anchors[n, 1]:
@@ -134,10 +132,15 @@ def _draw(
         a, b = u + along * du, v + along * dv
         rim = ellipse[0] * a * a + 2 * ellipse[1] * a * b + ellipse[2] * b * b
         weight = length / count * min(max(2 * (1 - rim), 0.0), 1.0)
-        x, y = a * half + _SIDE / 2 - 0.5, b * half + _SIDE / 2 - 0.5
-        column, row = int(x), int(y)
-        x, y = x - column, y - row
-        patch[row, column] += weight * (1 - x) * (1 - y)
-        patch[row, column + 1] += weight * x * (1 - y)
-        patch[row + 1, column] += weight * (1 - x) * y
-        patch[row + 1, column + 1] += weight * x * y
+        splat(patch, a * half + _SIDE / 2 - 0.5, b * half + _SIDE / 2 - 0.5, weight)
+
+
+@inlined
+def splat(patch: Floats, x: float, y: float, weight: float) -> None:
+    """Share a weight among the four pixels round a point, given from the first one's centre."""
+    column, row = int(x), int(y)
+    x, y = x - column, y - row
+    patch[row, column] += weight * (1 - x) * (1 - y)
+    patch[row, column + 1] += weight * x * (1 - y)
+    patch[row + 1, column] += weight * (1 - x) * y
+    patch[row + 1, column + 1] += weight * x * y

@@ -17,10 +17,8 @@ _SURE_LETTERS = 4  # what a tall or a slanting row needs
 _NEVER = 1 << 30
 _OVERSIZE = 1.47  # a part so many times its neighbour's size must be as black as run-on letters
 _MARK = 1.33  # and one so many times smaller may be a dot or a dash beside it
-_BLACK_RUN, _BLACK_LETTER = (
-    0.38,
-    0.24,
-)  # the least share of its box that a run, or a tall letter, inks
+_BLACK_RUN = 0.38  # the least share of its box that a run of letters inks...
+_BLACK_LETTER = 0.24  # ...and that a tall letter does
 # The rest are shares of the taller letter's height.
 _LOWER_CASE = 0.6  # the least height of its neighbour
 _BASELINE = 0.16  # how far their feet or heads may differ

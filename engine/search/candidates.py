@@ -41,7 +41,8 @@ def nearest(table: Table, probes: Probes, count: int, sheets: Sequence[int] | No
     """The `count` regions nearest to each probe, however far."""
     distances, rows = table.nearest(probes.codes[0], count, sheets=sheets)
     found = rows >= 0
-    return _narrow(table, probes, np.nonzero(found)[0], rows[found], distances[found], cut=False)
+    numbers = np.flatnonzero(found) // count
+    return _narrow(table, probes, numbers, rows[found], distances[found], cut=False)
 
 
 def _narrow(

@@ -1,13 +1,12 @@
 """What a ranking keeps of a search: its candidates as a user sees them, free of the index."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from ridgefind.engine.arrays import Box, Doubles, Floats, Ints
 from ridgefind.engine.search.captions import nearest_texts
-from ridgefind.engine.search.found import Found
+from ridgefind.engine.search.found import Found, by_sheet
 from ridgefind.engine.store.snapshot import Snapshot
 
 Place = tuple[str, int, Box, tuple[float, float], float, float, bool]  # a hit's first fields
@@ -39,10 +38,8 @@ def evidence_of(
     kept = kept[np.argsort(found.sheets[kept], kind="stable")]
     places: list[Place] = []
     texts: list[str | None] = []
-    cuts = np.flatnonzero(np.diff(found.sheets[kept], prepend=-1, append=-1)).tolist()
-    for start, stop in itertools.pairwise(cuts):
-        rows = kept[start:stop]
-        sheet = snapshot.sheet(found.sheets[rows[0]])
+    for number, run in by_sheet(found.sheets[kept]):
+        sheet, rows = snapshot.sheet(number), kept[run]
         digits = _BOX_DIGITS - 1 - int(np.log10(max(sheet.size)) // 1)
         boxes = (found.boxes[rows] * (*sheet.size, *sheet.size)).round(digits)
         texts += nearest_texts(snapshot, sheet.id, boxes)

@@ -22,6 +22,8 @@ _SLACK = 0.014  # ...and this share of the size more
 _DETAIL_SLACK = 1.6  # times as much, for a detail
 _COVERED = (0.15, 0.7)  # what it costs that ink hides an outer edge, as a wall may, or an inner one
 _SHADED = 0.04  # and that a fill is a tint where the template's is black
+_BROKEN = 0.15  # and that a line has a short break...
+_BREAK_STEPS = (2.0, 3.5, 5.0)  # ...with ink so many pixels off on each side
 _GIVE_UP = 0.2  # the share of an outline that may be missing before measuring stops
 _CELLS = 8  # the worst difference is that in a square of 2 × 2 of these to the symbol's size
 GRID = _CELLS + 4
@@ -213,7 +215,19 @@ def _edge_cost(
         cost *= 0.0 if closed else _COVERED[int(edge[INNER])]
     elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
         cost *= _SHADED
+    elif cost and _in_break(window, x - 1.2 * nx, y - 1.2 * ny, -ny, nx):
+        cost *= _BROKEN
     return offset, cost
+
+
+@inlined
+def _in_break(window: Window, x: float, y: float, dx: float, dy: float) -> bool:
+    """Whether a point of paper has ink close by on both sides, along a direction."""
+    before = after = 0
+    for step in _BREAK_STEPS:
+        before |= sample(window, x - step * dx, y - step * dy)
+        after |= sample(window, x + step * dx, y + step * dy)
+    return before & INK > 0 and after & INK > 0
 
 
 @inlined

@@ -1,12 +1,20 @@
 """Scored poses, a column for each thing that is known of them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Flags, Floats, Ints
 from ridgefind.engine.search.rivals import winners
+
+
+def by_sheet(sheets: Ints) -> Iterator[tuple[int, slice]]:
+    """Each run of one id in a sorted array, and where it lies."""
+    cuts = np.flatnonzero(np.diff(sheets, prepend=-1, append=-1)).tolist()
+    for start, stop in itertools.pairwise(cuts):
+        yield int(sheets[start]), slice(start, stop)
 
 
 class Found(NamedTuple):
@@ -16,7 +24,6 @@ class Found(NamedTuple):
     boxes: Doubles  # in fractions of the page
     turns: Doubles  # from the example: degrees, scale, and −1 if mirrored
     bodies: Doubles  # see `rivals.footprints`
-    differences: Doubles
     strokes: Doubles  # pixels of stroke that it explains
     costs: Doubles  # see `scoring`
     looks: Floats  # see `rescore.compare`
@@ -29,7 +36,8 @@ class Found(NamedTuple):
 
     def chosen(self, rows: Flags | Ints) -> Self:
         """Some of these."""
-        return type(self)(*(column[rows] for column in self))
+        columns: list[Any] = [column[rows] for column in self]
+        return type(self)(*columns)
 
     def best_at_each_spot(self) -> Self:
         """One pose for each instance."""

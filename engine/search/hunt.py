@@ -1,4 +1,4 @@
-"""One example's way through an index: how many of its candidates are looked at, and in what order."""
+"""One example's way through an index: which of its candidates are looked at, and in what order."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from ridgefind.engine.example import Example
 from ridgefind.engine.search import candidates
+from ridgefind.engine.search.assessor import Assessor
 from ridgefind.engine.search.candidates import Candidates
 from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.search.found import Found
@@ -42,7 +43,7 @@ def hunt(
     """
     framed = frame(dissect(example))
     probes, table = find_probes(framed), snapshot.table("regions")
-    inspector = Inspector(snapshot, framed, probes, example.dpi, filters)
+    inspector = Inspector(snapshot, probes, Assessor(framed, example.dpi, filters))
     if not (len(table) and len(probes)):
         return inspector.found()
     if enough is not None and _GLANCE_DEPTH * enough <= FIRST_SHELL * _GROWTH:

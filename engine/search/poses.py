@@ -11,7 +11,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Floats
 from ridgefind.engine.bitmap import any_set
-from ridgefind.engine.kernels import borrowing
+from ridgefind.engine.kernels import inlined
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.regions.vectors import PHASES
 from ridgefind.engine.template.frame import Template
@@ -42,7 +42,7 @@ class Limits(NamedTuple):
     leniency: float  # 1, or more to let through poses that fit less well
 
 
-@borrowing
+@inlined
 def axes(pose: Doubles) -> tuple[float, float, float, float]:
     """(a, b, c, d) such that the template's (u, v) lies at (x + au + bv, y + cu + dv)."""
     cos, sin = np.cos(pose[ANGLE]), np.sin(pose[ANGLE])
@@ -50,20 +50,20 @@ def axes(pose: Doubles) -> tuple[float, float, float, float]:
     return cos * across, sin * down, -sin * across, cos * down
 
 
-@borrowing
+@inlined
 def scale_of(pose: Doubles) -> float:
     """The mean of a pose's two scales."""
     return np.sqrt(pose[ACROSS] * pose[DOWN])
 
 
-@borrowing
+@inlined
 def turn_between(one: float, other: float) -> float:
     """The size of the smaller turn from one angle to the other."""
     turn = (one - other) / (2 * np.pi)
     return abs(turn - np.rint(turn)) * 2 * np.pi
 
 
-@borrowing
+@inlined
 def allows(limits: Limits, pose: Doubles, slack: float) -> bool:
     """Whether a pose is within the limits, give or take `slack` in radians and in scale."""
     if (
@@ -81,14 +81,14 @@ def allows(limits: Limits, pose: Doubles, slack: float) -> bool:
     return limits.angles.shape[1] == 0
 
 
-@borrowing
+@inlined
 def _cross(region: Floats, place: Floats, mirror: float, m: int) -> tuple[float, float]:
     """A region's harmonic times the conjugate of a place's."""
     p, q, u, v = region[4 + 2 * m], region[5 + 2 * m], place[4 + 2 * m], mirror * place[5 + 2 * m]
     return p * u + q * v, q * u - p * v
 
 
-@borrowing
+@inlined
 def propose_angles(
     region: Floats, place: Floats, mirror: float, angles: Doubles, curve: Doubles
 ) -> int:
@@ -127,7 +127,7 @@ def propose_angles(
     return count
 
 
-@borrowing
+@inlined
 def place_pose(region: Floats, place: Floats, angle: float, mirror: float, pose: Doubles) -> None:
     """Fill in the pose that lays a place's disc on a region's."""
     scale, stretch = region[2] / place[2], place[-1]
@@ -138,7 +138,7 @@ def place_pose(region: Floats, place: Floats, angle: float, mirror: float, pose:
     pose[Y] = region[1] - c * place[0] - d * place[1]
 
 
-@borrowing
+@inlined
 def looks_right(
     pose: Doubles, place: Floats, template: Template, layers: Layers, leniency: float
 ) -> bool:

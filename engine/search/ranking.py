@@ -103,15 +103,11 @@ class Ranking:
         return int(np.count_nonzero(self._scores >= max(score, 1e-9)))
 
     def _slice(self, start: int, stop: int) -> list[Hit]:
-        rows, names, (places, texts, *_) = (
-            self._order[start:stop],
-            self._lesson.names,
-            self._evidence,
-        )
-        measures = (2 ** -self._lesson.costs[rows]).round(scoring.DIGITS).tolist()
-        return [
-            Hit(*places[row], score, texts[row], dict(zip(names, values, strict=True)))
-            for row, score, values in zip(
-                rows.tolist(), self._scores[rows].tolist(), measures, strict=True
-            )
-        ]
+        rows, lesson, evidence = self._order[start:stop], self._lesson, self._evidence
+        scores = self._scores[rows].tolist()
+        measures = (2 ** -lesson.costs[rows]).round(scoring.DIGITS).tolist()
+        hits = []
+        for row, score, values in zip(rows.tolist(), scores, measures, strict=True):
+            place, named = evidence.places[row], dict(zip(lesson.names, values, strict=True))
+            hits.append(Hit(*place, score=score, text=evidence.texts[row], measures=named))
+        return hits

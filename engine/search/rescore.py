@@ -36,7 +36,7 @@ def compare(patches: Floats, references: Described, which: Ints) -> tuple[Double
     """Compare each patch with the reference that `which` names.
 
     Returns a distance for each ridgelet level, at the angle where that level agrees best, and one
-    for the size functions. Also each patch's *look*: how its coefficients depart from the template's.
+    for the size functions. Also each patch's *look*: how it departs from the template's.
     """
     levels, sizes = describe(patches)
     distances = np.empty((len(patches), len(levels) + 1))

@@ -1,4 +1,4 @@
-"""The ink at a pose that the template lacks: which of it is clutter, and which is another symbol."""
+"""The ink at a pose that the template lacks: what is clutter, and what is another symbol."""
 
 from typing import NamedTuple
 
@@ -142,7 +142,7 @@ def _charge(
             differences[kinds.SLANTED] += piece.nearby
     outside, weights = template.outside.reshape(-1), template.extra_weight.reshape(-1)
     for pixel in members:
-        if outside[pixel] == 0 or piece.attached and not piece.leaves:
+        if outside[pixel] == 0 or (piece.attached and not piece.leaves):
             darkness = min(weights[pixel], 1.0) * (_LOOSE_SHOWN if loose else 1.0)
             add_to_patch(patch, template.to_patch, pixel, darkness)
 

@@ -11,8 +11,9 @@ from ridgefind.engine.search import rescore, scoring
 LIKENESS = "likeness to marks"
 
 _LIKENESS_WEIGHT = 0.35  # the prior weight of the measure that marks make possible
-_FARTHEST = 0.2
-_THRESHOLDS = (0.3, 0.75)  # how far marks may move the threshold
+_FARTHEST = 0.2  # a look farther than this from every wrong mark is no more right for it
+_MARGIN = 0.05  # of score, between the threshold and a mark
+_THRESHOLDS = (0.3, 0.9)  # how far marks may move the threshold
 
 
 class Lesson(NamedTuple):
@@ -56,11 +57,8 @@ def _likeness(looks: Floats, right: Ints, wrong: Ints) -> Doubles:
 
 
 def _threshold(right: Doubles, wrong: Doubles) -> float:
-    """The threshold nearest the default that leaves a margin on both sides, if marks allow."""
+    """Midway between the right marks and the wrong, unless the default does as well or they mix."""
     lowest, highest = right.min(), wrong.max(initial=0)
-    margin = min(max(lowest - highest, 0) / 3, 0.05)
-    if highest < lowest:
-        return float(
-            np.clip(np.clip(scoring.THRESHOLD, highest + margin, lowest - margin), *_THRESHOLDS)
-        )
-    return scoring.THRESHOLD
+    if highest >= lowest or highest + _MARGIN <= scoring.THRESHOLD <= lowest - _MARGIN:
+        return scoring.THRESHOLD
+    return float(np.clip((lowest + max(highest, lowest - 4 * _MARGIN)) / 2, *_THRESHOLDS))

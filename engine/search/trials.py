@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
-from ridgefind.engine.kernels import borrowing, kernel
+from ridgefind.engine.kernels import borrowing, inlined, kernel
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search import fit, poses
 from ridgefind.engine.search.poses import ANGLE, COLUMNS, DOWN, MIRROR, Limits, X, Y, scale_of
-from ridgefind.engine.template.frame import Template
 from ridgefind.engine.search.window import Window, cut_window, side_for
+from ridgefind.engine.template.frame import Template
 
-# A trial is a pose, the differences of its edges, its cost, its state, and the next trial in its grid cell.
+# A trial is a pose, its edges' differences, its cost, its state, and the next trial in its cell.
 COST = COLUMNS + kinds.EDGE_COLUMNS
 STATE, _NEXT = COST + 1, COST + 2
 NONE = np.zeros((0, _NEXT + 1))
@@ -26,7 +26,7 @@ _SAME_SPOT = 0.25  # of the size: between the centres of rival poses for one sym
 _CLOSE_COST = 0.025  # at this cost a spot needs no further matches...
 _FLAWLESS_COST = 0.001  # ...and with no more missing than this, not even this match's other poses
 _PLAINER = 0.004  # cost that a mirror or a half turn must save, to be reported
-_CELL, _CELLS = 64, 64  # trials are filed in a grid that repeats every 64 × 64 pixels
+_CELL, _CELLS = 64, 32  # trials are filed in a grid of cells this wide, that wraps round
 
 
 class Matches(NamedTuple):
@@ -42,9 +42,11 @@ class Matches(NamedTuple):
 def try_all(
     matches: Matches, earlier: Doubles, template: Template, limits: Limits, layers: Layers
 ) -> tuple[Doubles, Ints, Ints]:
-    """The trials, the `earlier` first; the grid they are filed in; and for each match the best that it led to, or −1."""
+    """Returns the trials, the `earlier` first; the grid that they are filed in; and for each match
+    the best trial that it led to, or −1.
+    """
     trials, count = np.zeros((len(earlier) + 256, _NEXT + 1)), len(earlier)
-    grid = np.full((_CELLS, _CELLS), -1, np.int32)
+    grid: Ints = np.full((_CELLS, _CELLS), -1)
     for n in range(count):
         for column in range(_NEXT):
             trials[n, column] = earlier[n, column]
@@ -151,18 +153,18 @@ def _try(
         trial[STATE] = _CLOSE if missing > _FLAWLESS_COST else _FLAWLESS
 
 
-@borrowing
+@inlined
 def _cell(position: float) -> int:
     return int(np.floor(position / _CELL))
 
 
-@borrowing
+@inlined
 def _file(trials: Doubles, trial: int, grid: Ints) -> None:
     row, column = _cell(trials[trial, Y]) % _CELLS, _cell(trials[trial, X]) % _CELLS
     trials[trial, _NEXT], grid[row, column] = grid[row, column], trial
 
 
-@borrowing
+@inlined
 def _explained(region: Floats, places: Floats, trials: Doubles, grid: Ints, size: float) -> int:
     """A settled trial in which a region is one of the places, or −1."""
     for row in range(len(places)):
@@ -183,12 +185,12 @@ def _explained(region: Floats, places: Floats, trials: Doubles, grid: Ints, size
                             (trials[n, X] - region[0]) ** 2 + (trials[n, Y] - region[1]) ** 2
                         )
                         if abs(apart - away) < slack:
-                            return int(n)
-                    n = np.int32(trials[n, _NEXT])
+                            return n
+                    n = int(trials[n, _NEXT])
     return -1
 
 
-@borrowing
+@inlined
 def _earlier(pose: Doubles, trials: Doubles, grid: Ints, template: Template) -> int:
     """The trial that makes this pose pointless, or −1."""
     size = template.size
@@ -201,8 +203,8 @@ def _earlier(pose: Doubles, trials: Doubles, grid: Ints, template: Template) -> 
                     trials[n, STATE] in (_FLAWLESS, _SETTLED)
                     or _same_pose(pose, trials[n], template)
                 ):
-                    return int(n)
-                n = np.int32(trials[n, _NEXT])
+                    return n
+                n = int(trials[n, _NEXT])
     return -1
 
 
@@ -215,20 +217,20 @@ def best_at_spot(trial: int, trials: Doubles, grid: Ints, template: Template) ->
         for x in range(_cell(pose[X] - reach), _cell(pose[X] + reach) + 1):
             n = grid[y % _CELLS, x % _CELLS]
             while n >= 0:
-                if (trials[n, COST], n + 0) < (trials[best, COST], best) and _same_spot(
+                if (trials[n, COST], n) < (trials[best, COST], best) and _same_spot(
                     pose, trials[n], template.size
                 ):
                     best = n
-                n = np.int32(trials[n, _NEXT])
+                n = int(trials[n, _NEXT])
     return best
 
 
-@borrowing
+@inlined
 def _same_size(one: float, other: float) -> bool:
     return 0.82 * other < one < 1.22 * other
 
 
-@borrowing
+@inlined
 def _same_spot(one: Doubles, other: Doubles, size: float) -> bool:
     """Whether two poses cover the same ground, however they are turned."""
     reach = _SAME_SPOT * size * one[DOWN]
@@ -236,7 +238,7 @@ def _same_spot(one: Doubles, other: Doubles, size: float) -> bool:
     return near and _same_size(scale_of(one), scale_of(other))
 
 
-@borrowing
+@inlined
 def _same_pose(one: Doubles, other: Doubles, template: Template) -> bool:
     """Whether two poses are close, allowing for the template's symmetries."""
     turn = poses.turn_between(one[ANGLE], other[ANGLE])

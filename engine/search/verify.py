@@ -13,7 +13,7 @@ from ridgefind.engine.search.window import Window, cut_window, side_for
 from ridgefind.engine.template.frame import Template
 from ridgefind.engine.template.patch import PATCH
 
-MEASURED = COLUMNS + differences.COLUMNS  # a pose and its differences
+MEASURED_COLUMNS = COLUMNS + differences.COLUMNS  # a pose and its differences
 
 _HOPELESS = 0.2  # a trial that costs more could not score enough to be reviewed
 
@@ -38,7 +38,10 @@ def verify(
                 keeps += 1
     for match in range(len(leads_to)):
         leads_to[match] = best[leads_to[match]]
-    measured, patches = np.zeros((keeps, MEASURED)), np.zeros((keeps, PATCH, PATCH), np.float32)
+    measured, patches = (
+        np.zeros((keeps, MEASURED_COLUMNS)),
+        np.zeros((keeps, PATCH, PATCH), np.float32),
+    )
     reach = np.hypot(template.distance.shape[0], template.distance.shape[1]) / 2
     for k in range(keeps):
         for column in range(COST):

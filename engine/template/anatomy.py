@@ -12,10 +12,11 @@ from ridgefind.engine.example import Example
 from ridgefind.engine.regions.parts import Parts, split
 from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.template import strays
-from ridgefind.engine.template.leads import Lead, find_leads, in_line, strip
+from ridgefind.engine.template.leads import Lead, find_leads, in_line, without
 from ridgefind.engine.template.strokework import (
     distance_to,
     is_plain,
+    morphed,
     pen_of,
     resampled,
     stroke_angles,
@@ -99,7 +100,7 @@ def _clean(example: Example) -> _Cleaned:
 def _reduced(ink: Ink, factor: int) -> Ink:
     """A whole number of times smaller, without losing a line."""
     half = (factor - 1) // 2
-    return cv2.dilate(ink, np.ones((factor, factor), np.uint8))[half::factor, half::factor].copy()
+    return morphed(ink, cv2.MORPH_DILATE, (factor, factor))[half::factor, half::factor].copy()
 
 
 def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
@@ -118,13 +119,11 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
     pen, text = pen_of(upright), strays.words(parts)
     core = (parts.sizes >= _CORE * parts.sizes.max()) & ~text | _lead_parts(parts, ~text, cut, pen)
     text |= strays.lone_letters(parts, core, text, pen)
-    body = parts.image(core).copy()
-    leads = find_leads(body, cut, pen)
-    for lead in leads:
-        body[strip(lead, pen / 2, lead.length + 2, lead.width + 1.2 * pen)] = 0
+    core_ink = parts.image(core).copy()
+    leads = find_leads(core_ink, cut, pen)
     return Anatomy(
-        core=parts.image(core).copy(),
-        body=body,
+        core=core_ink,
+        body=without(core_ink, leads, pen),
         details=parts.image(~core & ~text).copy(),
         text=parts.image(text).copy(),
         shade=_closed(resampled(cleaned.shade, matrix, (width, height)), 2 * pen),
@@ -164,6 +163,6 @@ def _uprightness(anatomy: Anatomy) -> float:
     merit += 2 * sum(any(in_line(lead, other, pen) for other in leads) for lead in leads)
     x, y, width, height = cv2.boundingRect(anatomy.core)
     core = anatomy.core[y : y + height, x : x + width]
-    near = cv2.dilate(core, np.ones((3, 3), np.uint8))
+    near = morphed(core, cv2.MORPH_DILATE, (3, 3))
     symmetry = max((core & mirrored).sum() for mirrored in (near[::-1], near[:, ::-1])) / core.sum()
     return merit + 6 * symmetry**2

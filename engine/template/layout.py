@@ -54,8 +54,9 @@ class Layout:
     @cached_property
     def outside(self) -> Floats:
         """Distance from the body's convex hull."""
-        hull = cv2.convexHull(cv2.findNonZero(self.body))
-        return distance_to(cv2.fillConvexPoly(np.zeros_like(self.body), hull, (1,)))
+        hull = np.zeros_like(self.body)
+        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(self.body)), (1,))
+        return distance_to(hull)
 
     @cached_property
     def distance(self) -> Floats:
@@ -120,7 +121,9 @@ def lay_out(anatomy: Anatomy) -> tuple[Layout, Doubles]:
         wired[strip(lead, lead.length - 1, sum(canvas), lead.width)] = 1
         for other in leads:
             if in_line(lead, other, anatomy.pen):
-                through[strip(lead, (other.base - lead.base) @ lead.outward, 0, lead.width)] = 1
+                through[
+                    strip(lead, float((other.base - lead.base) @ lead.outward), 0, lead.width)
+                ] = 1
     through &= enclosed(core)
     images = core, wired, through, body, details, text, shade
     return Layout(*images, anatomy.pen, np.divide([width, height], 2), (rows, columns), zoom), shift

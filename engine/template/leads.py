@@ -6,6 +6,7 @@ example's edge but may not, so the two must be told apart.
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Ink
@@ -13,7 +14,8 @@ from ridgefind.engine.kernels import inlined, kernel, put
 
 _LONG = 4.0  # pens; a stroke this long may stop short of the example's edge...
 _SHORT_OF_EDGE = 0.2  # ...by this share of the example's size
-_STUB = 2.4  # its own widths; a shorter stroke may be just a corner
+_STUB = 2.2  # its own widths; a shorter stroke may be just a corner
+_ALONGSIDE = 0.7  # a stroke that runs beside the body for more of its length does not lead out
 _STEM = 2.2  # pens; two equal arms this close together are one bar on a stem
 
 
@@ -50,7 +52,23 @@ def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
             stub = cut[row, column] if cropped else max(length, foot) >= _STUB * width
             if stub or length >= _LONG * width:
                 arms.append(_Arm(lead, span, bool(balanced), bool(cut[row, column])))
-    return [arm.lead for arm in arms if not _is_bar(arm, arms, pen)]
+    arms = [arm for arm in arms if not _is_bar(arm, arms, pen)]
+    left, top, width, height = cv2.boundingRect(without(ink, [arm.lead for arm in arms], pen))
+    corners = np.array([(left, top), (left + width, top + height)])
+    return [
+        lead
+        for lead, _, _, is_cut in arms
+        if is_cut
+        or ((corners - lead.base) @ lead.outward).max() < _ALONGSIDE * lead.length + pen / 2
+    ]
+
+
+def without(ink: Ink, leads: list[Lead], pen: float) -> Ink:
+    """Ink with its leads cut back to their bases."""
+    body = ink.copy()
+    for lead in leads:
+        body[strip(lead, pen / 2, lead.length + 2, lead.width + 1.2 * pen)] = 0
+    return body
 
 
 def in_line(one: Lead, other: Lead, tolerance: float) -> bool:
@@ -68,7 +86,7 @@ def strip(lead: Lead, start: float, stop: float, width: float) -> tuple[slice, s
 
 
 def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
-    """Whether an arm is half of a stroke that another lead meets squarely in the middle."""
+    """Whether an arm is half of a stroke that a lead meets squarely in the middle."""
     outward, length = arm.lead.outward, arm.lead.length
     square = [other for other in arms if other.lead.outward @ outward == 0]
     if not square:
@@ -93,7 +111,7 @@ def _standing(arm: _Arm) -> tuple[bool, bool, float]:
 def _crossing(arm: _Arm, other: _Arm) -> float:
     """How far from the middle of an arm's span the other's axis passes, as a share of the span."""
     base, outward, length, _ = arm.lead
-    return abs((other.lead.base - base) @ outward - length + arm.span / 2) / arm.span
+    return abs(float((other.lead.base - base) @ outward) - length + arm.span / 2) / arm.span
 
 
 @inlined
@@ -149,7 +167,7 @@ def _top_arms(ink: Ink, pen: float) -> Doubles:
             if ink[:y, start - 1 : stop + 1].any():
                 continue
             length, x, width = _arm_length(ink, y, (start + stop) // 2, 1, pen)
-            if length < (max(0.9 * width, pen) if y - top <= pen else _LONG * pen):
+            if length < (0.6 * max(width, pen) if y - top <= pen else _LONG * pen):
                 continue
             end = y + length - 1
             while ink[end + 1, int(x)]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Floats
 from ridgefind.engine.kernels import inlined, kernel
+from ridgefind.engine.regions.vectors import splat
 
 PATCH = 32  # pixels along its side
 
@@ -24,12 +25,7 @@ def add_to_patch(patch: Floats, places: Floats, pixel: int, weight: float) -> No
     """Spread a pixel of the frame over the four nearest of the patch."""
     x, y = places[pixel, 0], places[pixel, 1]
     if min(x, y) >= 0 and max(x, y) < PATCH - 1:
-        column, row = int(x), int(y)
-        x, y = x - column, y - row
-        patch[row, column] += weight * (1 - x) * (1 - y)
-        patch[row, column + 1] += weight * x * (1 - y)
-        patch[row + 1, column] += weight * (1 - x) * y
-        patch[row + 1, column + 1] += weight * x * y
+        splat(patch, x, y, weight)
 
 
 @kernel

@@ -10,14 +10,14 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Floats, Ink, Ints
+from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.regions.discs import find_discs
 from ridgefind.engine.regions.parts import split
 from ridgefind.engine.regions.vectors import placements, region_rows
-from ridgefind.engine.template.strokework import resampled
-from ridgefind.engine.template.frame import Framed
+from ridgefind.engine.template.frame import Framed, Template
+from ridgefind.engine.template.strokework import distance_to, morphed, resampled
 
-MOST_PROBES = 32
+MOST_PROBES = 32  # more find more cluttered instances, and each costs a lookup
 
 
 class _Redrawing(NamedTuple):
@@ -43,6 +43,12 @@ _REDRAWINGS = (
 )
 _SIZES = (16, 300)  # pixels across the body
 _RADII = (0.14, 1.5)  # of the size: a smaller disc gives a poor pose, a larger holds other things
+_BEST_RADII = (0.5, 0.8)
+_ASTRAY = (0.125, 0.3)  # of the size: how far outside the body a disc has half its merit, and none
+_LOOP_MERIT = 2.0  # a loop survives clutter and noise better than a pair of corners
+_STRETCHED_MERIT = 0.72  # most instances have the example's own proportions
+_REPEAT_MERIT = 0.6  # of a region where a probe already lies: lower spreads the probes more
+_MOST_REGIONS = 600  # that are compared with each other
 _ALIKE = 70.0**2  # squared distance between vectors that share a lookup
 _SAME_PLACE = 0.2  # of the radius
 
@@ -65,55 +71,53 @@ class Probes:
 
 def find_probes(framed: Framed) -> Probes:
     """Choose regions that are large, that survive redrawing, and that cover the whole example."""
-    drawn = [
-        _regions(framed, each)
-        for each in _REDRAWINGS
-        if each.wires < 2 or framed.layout.through.any()
-    ]
+    drawings = [each for each in _REDRAWINGS if each.wires < 2 or framed.layout.through.any()]
+    drawn = [_regions(framed, each) for each in drawings]
     places = np.vstack([each[0] for each in drawn])
-    codes = [np.vstack(level) for level in zip(*(each[1] for each in drawn), strict=True)]
-    template = framed.template
-    height, width = template.outside.shape
-    columns, rows = (
-        (places[:, :2] + (width / 2, height / 2)).clip(0, (width - 1, height - 1)).astype(int).T
-    )
-    radii = places[:, 2] / template.size
-    near = template.outside[rows, columns] / template.size
-    merit = np.minimum(radii / 0.5, 1) / (1 + 8 * near) / np.maximum(radii / 0.8, 1) ** 2
-    merit *= np.where(np.isnan(places[:, 3]), 2.0, 1.0)
-    usable = np.argsort(-merit, kind="stable")[:600]
-    usable = usable[
-        (radii[usable] > min(_RADII[0], radii.max(initial=0) / 2))
-        & (radii[usable] < _RADII[1])
-        & (near[usable] < 0.3)
-    ]
-    places, merit, codes = places[usable], merit[usable], [level[usable] for level in codes]
+    merits = _merits(places, framed.template)
+    best = np.argsort(-merits, kind="stable")[: min(_MOST_REGIONS, np.count_nonzero(merits))]
+    codes = [np.vstack(level)[best] for level in zip(*(each[1] for each in drawn), strict=True)]
+    chosen, members, starts = _choose(places[best], merits[best], np.hstack(codes[:2]))
+    return Probes(tuple(level[chosen] for level in codes), places[best[members]], np.array(starts))
 
-    vectors = np.hstack(codes[:2]).astype(np.float32)
+
+def _merits(places: Floats, template: Template) -> Doubles:
+    """How good a pose each region would give: best if it is a loop about as large as the body."""
+    size = np.array(template.outside.shape[::-1])
+    columns, rows = (places[:, :2] + size / 2).clip(0, size - 1).astype(int).T
+    radii, astray = places[:, 2] / template.size, template.outside[rows, columns] / template.size
+    merits = np.minimum(radii / _BEST_RADII[0], 1) / np.maximum(radii / _BEST_RADII[1], 1) ** 2
+    merits *= np.where(np.isnan(places[:, 3]), _LOOP_MERIT, 1) / (1 + astray / _ASTRAY[0])
+    least = min(_RADII[0], radii.max(initial=0) / 2)
+    return merits * ((radii > least) & (radii < _RADII[1]) & (astray < _ASTRAY[1]))
+
+
+def _choose(
+    places: Floats, merits: Doubles, codes: Bytes
+) -> tuple[list[int], list[int], list[int]]:
+    """Greedily, the regions that become probes, those that give their places, and `starts`."""
+    vectors = codes.astype(np.float32)
     squares = (vectors**2).sum(axis=1)
     alike = squares[:, None] + squares - 2 * vectors @ vectors.T < _ALIKE
-    centres = places[:, :2] @ (1, 1j)
-    apart = abs(centres[:, None] - centres) + abs(places[:, 2, None] - places[:, 2])
-    same_place = (apart < _SAME_PLACE * places[:, 2]) & (
-        np.isnan(places[:, 3, None]) == np.isnan(places[:, 3])
-    )
-    merit *= np.sqrt(np.minimum(same_place.sum(axis=1), len(_REDRAWINGS))) / (
-        1 + 3 * abs(np.log(places[:, -1]))
-    )
-    chosen, members, starts = [], [], [0]
-    while len(chosen) < MOST_PROBES and merit.any():
-        best = int(merit.argmax())
-        group = alike[best] & (merit > 0)
-        merit[group] = 0
-        merit[same_place[best]] *= 0.6
-        member = best
+    centres, radii, is_loop = places[:, :2] @ (1, 1j), places[:, 2], np.isnan(places[:, 3])
+    apart = abs(centres[:, None] - centres) + abs(radii[:, None] - radii)
+    same_place = (apart < _SAME_PLACE * radii) & (is_loop[:, None] == is_loop)
+    steadiness = np.sqrt(np.minimum(same_place.sum(axis=1), len(_REDRAWINGS)))
+    merits = merits * steadiness * np.where(places[:, -1] == 1, 1, _STRETCHED_MERIT)
+    chosen: list[int] = []
+    members, starts = [], [0]
+    while len(chosen) < MOST_PROBES and merits.any():
+        member = int(merits.argmax())
+        chosen.append(member)
+        group = alike[member] & (merits > 0)
+        merits[group] = 0
+        merits[same_place[member]] *= _REPEAT_MERIT
         while group.any():
             members.append(member)
             group &= ~same_place[:, member]
             member = int(group.argmax())
-        chosen.append(best)
         starts.append(len(members))
-    return Probes(tuple(level[chosen] for level in codes), places[members], np.array(starts))
+    return chosen, members, starts
 
 
 def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes, ...]]:
@@ -127,14 +131,11 @@ def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes
     size = np.ceil(core.shape[::-1] * zooms).astype(int)
     matrix = np.column_stack([np.diag(zooms), np.zeros(2)])
 
-    def redrawn(ink: Ink) -> Ink:
-        if reach := round(abs(grow) / zoom):
-            disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
-            ink = cv2.dilate(ink, disc) if grow > 0 else ink
-        picture = resampled(ink, matrix, (int(size[0]), int(size[1])), 0.45)
-        return cv2.erode(picture, np.ones((3, 3), np.uint8)) if grow < 0 else picture
-
-    parts = split(redrawn(core | layout.details))
+    ink = core | layout.details
+    if grow > 0 and (reach := round(grow / zoom)):
+        ink = (distance_to(ink) <= reach + 0.4).view(np.uint8)
+    ink = resampled(ink, matrix, (int(size[0]), int(size[1])), 0.45)
+    parts = split(morphed(ink, cv2.MORPH_ERODE, (3, 3)) if grow < 0 else ink)
     figure = find_discs(parts, np.ones(len(parts.sizes), bool), mend=redrawing.mend)
     records, codes = region_rows(figure)
     places = placements(records)

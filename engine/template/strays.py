@@ -10,6 +10,7 @@ from ridgefind.engine.arrays import Flags, Ink
 from ridgefind.engine.regions.parts import DIRECTIONS, Parts
 from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.regions.words import SLANT, word_lengths
+from ridgefind.engine.template.strokework import morphed
 
 _SCRAP = 0.22  # a smaller part at the crop's edge is a neighbour's
 _SLIVER, _SLIVER_LENGTH = 0.12, 0.5  # and so is a longer one that reaches no deeper than this
@@ -52,9 +53,9 @@ def without_wiring(ink: Ink, pen: float) -> Ink:
 
 
 def _without_wiring_above(ink: Ink, pen: float) -> Ink:
-    wide = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, round(0.8 * pen) * 2 + 1), np.uint8))
+    wide = morphed(ink, cv2.MORPH_OPEN, (1, round(0.8 * pen) * 2 + 1))
     boxes = cv2.connectedComponentsWithStats(ink & ~wide, connectivity=4)[2][1:]
-    x, y, width, height = boxes[:, :4].T
+    _, y, width, height = boxes[:, :4].T
     necks = (width <= pen + 1.3) & (height >= _NECK * pen) & (y > 0)
     necks &= y < _WIRING_DEPTH * len(ink)
     for left, top, across, down, _ in sorted(boxes[necks].tolist(), key=lambda box: -box[1])[
@@ -69,8 +70,7 @@ def _without_wiring_above(ink: Ink, pen: float) -> Ink:
             0 < beyond != within
             and (
                 wiring[:2].any()
-                or cut_ink(wiring).any()
-                and cv2.boundingRect(wiring)[3] <= 2 * pen + 2
+                or (cut_ink(wiring).any() and cv2.boundingRect(wiring)[3] <= 2 * pen + 2)
             )
             and wiring.sum() < _WIRING_INK * ink.sum()
             and not _has_loop(wiring, pen)
@@ -121,4 +121,6 @@ def lone_letters(parts: Parts, core: Flags, text: Flags, pen: float) -> Flags:
 def enclosed(ink: Ink) -> Ink:
     """Ink with its holes filled."""
     rims = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return cv2.fillPoly(np.zeros_like(ink), rims, (1,))
+    filled = np.zeros_like(ink)
+    cv2.fillPoly(filled, rims, (1,))
+    return filled

@@ -1,4 +1,4 @@
-"""What an example's strokes say of it as a whole: its pen, its grain, and whether it is too plain."""
+"""An example's ink as a whole: its pen, its directions and tips, and whether it is too plain."""
 
 import cv2
 import numpy as np
@@ -20,6 +20,11 @@ def distance_to(ink: Ink) -> Floats:
     if not ink.any():
         return np.full(ink.shape, 1e6, np.float32)
     return np.asarray(cv2.distanceTransform((ink == 0).view(np.uint8), cv2.DIST_L2, 5), np.float32)
+
+
+def morphed(ink: Ink, operation: int, shape: tuple[int, int]) -> Ink:
+    """One of OpenCV's morphological operations, with a rectangle of this height and width."""
+    return np.asarray(cv2.morphologyEx(ink, operation, np.ones(shape, np.uint8)), np.uint8)
 
 
 def resampled(ink: Ink, matrix: Doubles, size: tuple[int, int], level: float = 0.5) -> Ink:
@@ -63,7 +68,7 @@ def stroke_angles(ink: Ink) -> list[float]:
     longest = np.argsort(-votes, kind="stable")[:200]
     turns, votes = turns[longest], votes[longest]
     agree = (turns[:, None] * turns.conj()).real > np.cos(4 * _PARALLEL)
-    directions = []
+    directions: list[complex] = []
     while len(directions) < _DIRECTIONS and votes.any():
         members = agree[(agree @ votes).argmax()]
         directions.append(votes[members] @ turns[members])
