@@ -3,6 +3,7 @@
 import gc
 import itertools
 import json
+import zlib
 import logging
 import os
 import pickle
@@ -65,7 +66,8 @@ def _describe(sheet: Sheet, whole_only: bool) -> DescribedSheet:
         (text, *(round(float(x), _LABEL_DECIMALS) for x in box)) for text, box in sheet.labels
     ]
     description = describe(sheet, whole_only=whole_only)
-    return DescribedSheet(facts, json.dumps(labels, separators=(",", ":")).encode(), description)
+    text = json.dumps(labels, separators=(",", ":")).encode()
+    return DescribedSheet(facts, zlib.compress(text), description)
 
 
 class _Forwarder(logging.Handler):

@@ -28,7 +28,7 @@ class DescribedSheet(NamedTuple):
     """A sheet, ready to be stored."""
 
     facts: dict[str, Any]  # page, size, dpi, pixels and block
-    labels: bytes  # JSON
+    labels: bytes  # JSON, deflated
     description: Description
 
     @property

@@ -22,6 +22,7 @@ _SLACK = 0.014  # ...and this share of the size more
 _DETAIL_SLACK = 1.6  # times as much, for a detail
 _COVERED = (0.15, 0.7)  # what it costs that ink hides an outer edge, as a wall may, or an inner one
 _SHADED = 0.04  # and that a fill is a tint where the template's is black
+_SOLID_POINTS = 8  # if the template has so many in fills: a tint cannot stand for mere lines
 _BROKEN = 0.15  # and that a line has a short break...
 _BREAK_STEPS = (2.0, 3.5, 5.0)  # ...with ink so many pixels off on each side
 _GIVE_UP = 0.2  # the share of an outline that may be missing before measuring stops
@@ -164,10 +165,11 @@ def measure_edges(
             cells[row, column] = 0
     for column in range(kinds.EDGE_COLUMNS):
         differences[column] = 0
+    solid = len(template.fills) > _SOLID_POINTS
     rough = smooth = missing = total = 0.0
     for n in range(len(template.edges)):
         edge = template.edges[n]
-        offset, cost = _edge_cost(pose, matrix, edge, window, slack)
+        offset, cost = _edge_cost(pose, matrix, edge, window, slack, solid)
         cost *= edge[WEIGHT]
         if edge[PART] == DETAIL:
             differences[kinds.STROKES] += edge[WEIGHT] * stroke
@@ -203,7 +205,7 @@ def measure_edges(
 
 @inlined
 def _edge_cost(
-    pose: Doubles, matrix: Axes, edge: Floats, window: Window, slack: float
+    pose: Doubles, matrix: Axes, edge: Floats, window: Window, slack: float, solid: bool
 ) -> tuple[float, float]:
     """An edge point's offset on the sheet, and from 0 to 1 how missing it is."""
     x, y, nx, ny = _placed(pose, matrix, edge, window)
@@ -213,7 +215,7 @@ def _edge_cost(
     if offset > 0 and sample(window, x, y) & INK:
         closed = edge[GAP] * scale_of(pose) < 2 * max(pose[PEN], 0.0) + 2.5  # too fine for this pen
         cost *= 0.0 if closed else _COVERED[int(edge[INNER])]
-    elif cost and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
+    elif cost and solid and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
         cost *= _SHADED
     elif cost and _in_break(window, x - 1.2 * nx, y - 1.2 * ny, -ny, nx):
         cost *= _BROKEN

@@ -39,6 +39,10 @@ class Found(NamedTuple):
         columns: list[Any] = [column[rows] for column in self]
         return type(self)(*columns)
 
+    def discounted(self, factor: float) -> Self:
+        """With every measure, and so the score, divided by a factor."""
+        return self._replace(costs=self.costs + np.log2(factor), scores=self.scores / factor)
+
     def best_at_each_spot(self) -> Self:
         """One pose for each instance."""
         winner = winners(self.sheets, self.bodies, self.scores)

@@ -58,8 +58,8 @@ def hunt(
     for leniency in _LENIENCIES:
         if len((found := inspector.found()).scores) >= least:
             return found
-        depth = (_GROWTH * least + FIRST_SHELL) // len(probes) + 1
-        inspector.inspect(candidates.nearest(table, probes, depth * _GROWTH, sheets), leniency)
+        depth = _GROWTH * (least + FIRST_SHELL) // len(probes) + 1
+        inspector.inspect(candidates.nearest(table, probes, depth, sheets), leniency)
     return inspector.found()
 
 

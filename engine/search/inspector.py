@@ -23,6 +23,8 @@ _BATCH = 1200  # matches that a thread takes at a time: more saves overhead, few
 _PROMISING = 0.42  # a pose with this score shows that its probe is still finding things
 _SETTLED = 0.6  # and with this, its spot is not tried again
 
+_MOST_DISCOUNT = 4.0  # a pose that only a lenient look let through has its score divided by that
+
 _Work = list[tuple[StoredSheet, trials.Matches]]
 
 
@@ -100,6 +102,8 @@ class Inspector:
             np.concatenate([each.measured for each in results]),
             np.concatenate([each.patches for each in results]),
         )
+        if leniency > 1:
+            found = found.discounted(min(leniency, _MOST_DISCOUNT))
         states = trials.MEASURED + (found.scores[:, None] >= (_PROMISING, _SETTLED)).sum(axis=1)
         flags, first = [], 0
         for sheet, (earlier, tried, kept, _, _, leads_to) in zip(sheets, results, strict=True):

@@ -108,6 +108,7 @@ class Ranking:
         measures = (2 ** -lesson.costs[rows]).round(scoring.DIGITS).tolist()
         hits = []
         for row, score, values in zip(rows.tolist(), scores, measures, strict=True):
-            place, named = evidence.places[row], dict(zip(lesson.names, values, strict=True))
-            hits.append(Hit(*place, score=score, text=evidence.texts[row], measures=named))
+            path, page, box, size, angle, scale, mirrored = evidence.places[row]
+            named, text = dict(zip(lesson.names, values, strict=True)), evidence.texts[row]
+            hits.append(Hit(path, page, box, size, angle, scale, mirrored, score, text, named))
         return hits

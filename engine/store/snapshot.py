@@ -2,7 +2,9 @@
 
 import bisect
 import itertools
+import json
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -114,7 +116,7 @@ class Snapshot:
     def labels(self, id: int) -> tuple[Label, ...]:
         """A sheet's text."""
         shard, local = self._home(int(id))
-        stored = shard.catalog.json(Kind.LABELS.key(local))
+        stored = json.loads(zlib.decompress(shard.catalog.get(Kind.LABELS.key(local))))
         return tuple(Label(text, (x0, y0, x1, y1)) for text, x0, y0, x1, y1 in stored)
 
     def table(self, name: str) -> Table:

@@ -11,7 +11,7 @@ from ridgefind.engine.errors import ExampleError
 from ridgefind.engine.example import Example
 from ridgefind.engine.regions.parts import Parts, split
 from ridgefind.engine.regions.runs import BORDER
-from ridgefind.engine.template import strays
+from ridgefind.engine.template import strays, wiring
 from ridgefind.engine.template.leads import Lead, find_leads, in_line, without
 from ridgefind.engine.template.strokework import (
     distance_to,
@@ -33,6 +33,7 @@ _MARGIN = 12  # blank pixels round the working images
 _CORE = 0.5  # a part this share of the largest one's size is as essential as it
 _LEAD_PART = 0.22  # and so is a smaller one that is a lead, such as a contact's far side
 _AS_GIVEN = 2.0  # how much more upright another angle must seem than the one that the example has
+_RARER = 0.6  # and how much more than a commoner direction of its strokes
 _LEAST_BODY = 2.5  # pens; with less, the example is only wires that meet
 
 _PLAIN = "it is too plain to mean anything, like a dot or a bare line; take in more of the symbol"
@@ -67,12 +68,12 @@ class _Cleaned(NamedTuple):
 def dissect(example: Example) -> Anatomy:
     """Raises ExampleError if the example is too small, too plain or too busy to search with."""
     cleaned = _clean(example)
-    anatomy = _dissect_at(cleaned, 0) if strays.cut_ink(cleaned.ink).any() else None
+    anatomy = _dissect_at(cleaned, 0) if wiring.cut_ink(cleaned.ink).any() else None
     if anatomy is None or not anatomy.leads:  # no crop tells which way is up
-        tried = {angle: _dissect_at(cleaned, angle) for angle in stroke_angles(cleaned.ink)}
-        anatomy = tried[
-            max(tried, key=lambda angle: _uprightness(tried[angle]) + _AS_GIVEN * (angle == 0))
-        ]
+        angles = list(dict.fromkeys(stroke_angles(cleaned.ink)))
+        tried = [_dissect_at(cleaned, angle) for angle in angles]
+        priors = [_AS_GIVEN * (angle == 0) - _RARER * rank for rank, angle in enumerate(angles)]
+        anatomy = tried[int(np.argmax(np.add([_uprightness(each) for each in tried], priors)))]
     if max(cv2.boundingRect(anatomy.body)[2:]) < _LEAST_BODY * anatomy.pen:
         raise ExampleError(_PLAIN)
     return anatomy
@@ -91,7 +92,7 @@ def _clean(example: Example) -> _Cleaned:
     if is_plain(ink):
         raise ExampleError(_PLAIN)
     pen = pen_of(ink)
-    ink = strays.without_wiring(parts.image(~strays.scraps(parts, pen)), pen)
+    ink = wiring.without_cut_wiring(parts.image(~strays.scraps(parts, pen)), pen)
     if max(cv2.boundingRect(ink)[2:]) < SMALLEST:
         raise ExampleError(_PLAIN)
     return _Cleaned(ink, shade, pen, reduction)
@@ -112,11 +113,16 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
     width, height = (np.ptp(outline, axis=0) + 2 * (_MARGIN + zoom + 1)).astype(int).tolist()
     level = 0.49 * min(1, cleaned.pen * zoom / 1.6)  # lower for hairlines, which would else break
     upright = resampled(cleaned.ink, matrix, (width, height), level)
-    cut = resampled(strays.cut_ink(cleaned.ink), matrix, (width, height), 0.1)
-    parts = split(upright)
-    if not len(parts.moments):
+    cut = resampled(wiring.cut_ink(cleaned.ink), matrix, (width, height), 0.1)
+    if not upright.any():
         raise ExampleError("its lines are too fine for its size; give a box round one symbol")
-    pen, text = pen_of(upright), strays.words(parts)
+    pen = pen_of(upright)
+    upright = wiring.without_dots(upright, pen)
+    touching = wiring.labels_on(upright, find_leads(upright, cut, pen), pen)
+    parts = split(upright & ~touching)
+    if not len(parts.moments):
+        raise ExampleError(_PLAIN)
+    text = strays.words(parts)
     core = (parts.sizes >= _CORE * parts.sizes.max()) & ~text | _lead_parts(parts, ~text, cut, pen)
     text |= strays.lone_letters(parts, core, text, pen)
     core_ink = parts.image(core).copy()
@@ -125,7 +131,7 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
         core=core_ink,
         body=without(core_ink, leads, pen),
         details=parts.image(~core & ~text).copy(),
-        text=parts.image(text).copy(),
+        text=parts.image(text) | touching,
         shade=_closed(resampled(cleaned.shade, matrix, (width, height)), 2 * pen),
         leads=leads,
         pen=pen,
@@ -159,8 +165,8 @@ def _lead_parts(parts: Parts, eligible: Flags, cut: Ink, pen: float) -> Flags:
 def _uprightness(anatomy: Anatomy) -> float:
     """Symbols are drawn with their leads along the axes, often in line, and often symmetrically."""
     leads, pen = anatomy.leads, anatomy.pen
-    merit = sum(np.clip(lead.length / lead.width - 2, 0, 3) for lead in leads)
-    merit += 2 * sum(any(in_line(lead, other, pen) for other in leads) for lead in leads)
+    lengths = sorted((np.clip(lead.length / lead.width - 2, 0, 3) for lead in leads), reverse=True)
+    merit = sum(lengths[:2]) + 4 * any(in_line(one, other, pen) for one in leads for other in leads)
     x, y, width, height = cv2.boundingRect(anatomy.core)
     core = anatomy.core[y : y + height, x : x + width]
     near = morphed(core, cv2.MORPH_DILATE, (3, 3))

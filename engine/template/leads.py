@@ -15,6 +15,7 @@ from ridgefind.engine.kernels import inlined, kernel, put
 _LONG = 4.0  # pens; a stroke this long may stop short of the example's edge...
 _SHORT_OF_EDGE = 0.2  # ...by this share of the example's size
 _STUB = 2.2  # its own widths; a shorter stroke may be just a corner
+_FOOT = 3.1  # unless it stands on ink this many times as wide
 _ALONGSIDE = 0.7  # a stroke that runs beside the body for more of its length does not lead out
 _STEM = 2.2  # pens; two equal arms this close together are one bar on a stem
 
@@ -49,7 +50,7 @@ def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
             base = np.array((along, x) if outward[0] else (x, along))
             lead = Lead(base, np.array(outward, float), length, width)
             column, row = (base + (length - 1.5) * lead.outward).astype(int)
-            stub = cut[row, column] if cropped else max(length, foot) >= _STUB * width
+            stub = cut[row, column] if cropped else length >= _STUB * width or foot >= _FOOT * width
             if stub or length >= _LONG * width:
                 arms.append(_Arm(lead, span, bool(balanced), bool(cut[row, column])))
     arms = [arm for arm in arms if not _is_bar(arm, arms, pen)]

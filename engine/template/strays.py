@@ -1,4 +1,4 @@
-"""What a crop catches besides the symbol: scraps of neighbours, wiring, and the labels of pins.
+"""What a crop catches besides the symbol: scraps of neighbours, words, and the labels of pins.
 
 Shares are of the size of the example's largest part.
 """
@@ -10,23 +10,12 @@ from ridgefind.engine.arrays import Flags, Ink
 from ridgefind.engine.regions.parts import DIRECTIONS, Parts
 from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.regions.words import SLANT, word_lengths
-from ridgefind.engine.template.strokework import morphed
 
 _SCRAP = 0.22  # a smaller part at the crop's edge is a neighbour's
 _SLIVER, _SLIVER_LENGTH = 0.12, 0.5  # and so is a longer one that reaches no deeper than this
 _LETTER, _LETTER_IN_WORD = 0.36, 0.8  # the largest letter: alone or in a pair, and among more
 _LETTER_PENS = 3.0  # the least height of a letter
 _ASPECTS = (0.3, 0.9)  # a letter's narrower side over its longer
-_NECK = 3.2  # pens: this much bare wire sets what lies beyond it apart from the symbol...
-_WIRING_INK, _WIRING_DEPTH = 0.3, 0.33  # ...if that has so little of the ink, so near the edge
-_MOST_NECKS = 24
-
-
-def cut_ink(ink: Ink) -> Ink:
-    """The ink at the image's very edge."""
-    cut = ink.copy()
-    cut[2:-2, 2:-2] = 0
-    return cut
 
 
 def scraps(parts: Parts, pen: float) -> Flags:
@@ -41,54 +30,6 @@ def scraps(parts: Parts, pen: float) -> Flags:
     cut = ((at_low | at_high) & (shallow | (shares[:, None] < _SCRAP))).any(axis=1)
     # In a picture trimmed to its ink, a bar of the symbol may also run from edge to edge.
     return cut & (shares < _SLIVER_LENGTH) | passing & (shares > 1.2)
-
-
-def without_wiring(ink: Ink, pen: float) -> Ink:
-    """Redraw as a plain lead any that runs into a dot, a corner or a label at the crop's edge."""
-    ink = ink.copy()
-    if not all(edge.any() for edge in (ink[:3], ink[-3:], ink[:, :3], ink[:, -3:])):  # not trimmed
-        for view in (ink, ink[::-1], ink.T, ink.T[::-1]):
-            view[:] = _without_wiring_above(np.ascontiguousarray(view), pen)
-    return ink
-
-
-def _without_wiring_above(ink: Ink, pen: float) -> Ink:
-    wide = morphed(ink, cv2.MORPH_OPEN, (1, round(0.8 * pen) * 2 + 1))
-    boxes = cv2.connectedComponentsWithStats(ink & ~wide, connectivity=4)[2][1:]
-    _, y, width, height = boxes[:, :4].T
-    necks = (width <= pen + 1.3) & (height >= _NECK * pen) & (y > 0)
-    necks &= y < _WIRING_DEPTH * len(ink)
-    for left, top, across, down, _ in sorted(boxes[necks].tolist(), key=lambda box: -box[1])[
-        :_MOST_NECKS
-    ]:
-        columns, severed = slice(left, left + across), ink.copy()
-        severed[top + 1, columns] = 0
-        labels = cv2.connectedComponents(severed)[1]
-        beyond, within = labels[top, columns].max(), labels[top + down - 1, columns].max()
-        wiring = (labels == beyond).view(np.uint8)
-        if (
-            0 < beyond != within
-            and (
-                wiring[:2].any()
-                or (cut_ink(wiring).any() and cv2.boundingRect(wiring)[3] <= 2 * pen + 2)
-            )
-            and wiring.sum() < _WIRING_INK * ink.sum()
-            and not _has_loop(wiring, pen)
-        ):
-            ink = ink & ~wiring
-            ink[: top + 2, columns] = ink[top + down // 2, columns]
-    return ink
-
-
-def _has_loop(ink: Ink, pen: float) -> bool:
-    """Whether ink encloses a round hole, as a terminal does; the holes of letters are narrow."""
-    outlines, family = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [
-        cv2.boundingRect(each)[2:]
-        for each, kin in zip(outlines, family[0], strict=True)
-        if kin[3] >= 0
-    ]
-    return any(min(sides) > max(2 * pen, 0.85 * max(sides)) for sides in holes)
 
 
 def words(parts: Parts) -> Flags:
@@ -106,8 +47,9 @@ def lone_letters(parts: Parts, core: Flags, text: Flags, pen: float) -> Flags:
     _, x, y, xx, xy, yy = parts.moments.T
     low, high = parts.extents[:, :: DIRECTIONS // 2].transpose(2, 0, 1)
     aspect = (high - low).min(axis=1) / (high - low).max(axis=1)
+    span = (high[core].max(axis=0, initial=0) - low[core].min(axis=0, initial=np.inf)).max()
     shaped = (abs(xy) < SLANT * np.sqrt(xx * yy)) & (aspect > _ASPECTS[0]) & (aspect < _ASPECTS[1])
-    shaped &= (parts.sizes > _LETTER_PENS * pen) & (parts.sizes < _LETTER * parts.sizes.max())
+    shaped &= (parts.sizes > _LETTER_PENS * pen) & (parts.sizes < _LETTER * span)
     gaps = np.maximum(low[:, None] - high, low - high[:, None]).max(axis=2) / parts.sizes[:, None]
     angles = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
     centres = np.outer(x, np.cos(angles)) + np.outer(y, np.sin(angles))
