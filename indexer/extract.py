@@ -3,13 +3,13 @@
 import gc
 import itertools
 import json
-import zlib
 import logging
 import os
 import pickle
 import queue
 import sys
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
