@@ -50,7 +50,7 @@ def samples(seed: int) -> tuple[Doubles, Flags]:
                 draw_model(name),
                 *(own[n].crop() for n in random.permutation(len(own))[:2]),
             ]:
-                hits = index.search(example, top=len(own) + 2 * PER_SIDE).hits
+                hits = index.search(example).candidates
                 right = np.array([is_on(hit, own) for hit in hits])
                 measures = np.array([list(hit.measures.values()) for hit in hits])
                 rows = [

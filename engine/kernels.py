@@ -1,7 +1,6 @@
 """How inner loops are compiled: once, into the user's cache, and free of the interpreter's lock."""
 
 import functools
-import logging
 import os
 import sys
 import zlib
@@ -15,6 +14,7 @@ from numba.core import event
 from numpy.typing import NDArray
 
 from ridgefind.engine.errors import RidgefindError
+from ridgefind.engine.progress import log_once
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -74,15 +74,10 @@ def _load_numba_without_blas() -> None:
             del sys.modules[blas]
 
 
-@functools.cache
-def _announce() -> None:
-    logging.getLogger("ridgefind").info("Compiling for this machine; later runs will not need to.")
-
-
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"].py_func.__module__.startswith("ridgefind."):
-            _announce()
+            log_once("Compiling for this machine; later runs will not need to.")
 
     def on_end(self, compilation: Any) -> None:
         """Only the start is news."""

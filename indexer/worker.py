@@ -5,8 +5,6 @@ user's script again.
 """
 
 import contextlib
-import functools
-import logging
 import os
 import pickle
 import signal
@@ -19,6 +17,7 @@ from typing import Any
 import psutil
 
 from ridgefind.engine.errors import RidgefindError
+from ridgefind.engine.progress import log_once
 from ridgefind.indexer.jobs import DescribedSheet, Fault, Job, Limits, Outcome, Survey
 
 # The cycle collector would only slow the imports, so it rests until `serve` wakes it.
@@ -84,12 +83,6 @@ class Worker:
             return self._process
 
 
-@functools.cache
-def _log_once(message: str) -> None:
-    """Every worker has the same news, such as that it is compiling."""
-    logging.getLogger("ridgefind").info(message)
-
-
 class _Process:
     """One life of a worker, with the thread that watches it."""
 
@@ -132,7 +125,7 @@ class _Process:
                 case Fault():
                     outcome.fault = message
                 case _:
-                    _log_once(message)
+                    log_once(message)
         return outcome
 
     def kill(self) -> None:

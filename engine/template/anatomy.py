@@ -19,6 +19,7 @@ from ridgefind.engine.template.strokework import (
     morphed,
     pen_of,
     resampled,
+    smoothed,
     stroke_angles,
 )
 
@@ -32,6 +33,7 @@ _SIZES = (64, 480)  # pixels across at the working size
 _MARGIN = 12  # blank pixels round the working images
 _CORE = 0.5  # a part this share of the largest one's size is as essential as it
 _LEAD_PART = 0.22  # and so is a smaller one that is a lead, such as a contact's far side
+_LEAD_WORD = 0.35  # or one this large, though it stands in a row as letters do
 _AS_GIVEN = 2.0  # how much more upright another angle must seem than the one that the example has
 _RARER = 0.6  # and how much more than a commoner direction of its strokes
 _LEAST_BODY = 2.5  # pens; with less, the example is only wires that meet
@@ -117,13 +119,14 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
     if not upright.any():
         raise ExampleError("its lines are too fine for its size; give a box round one symbol")
     pen = pen_of(upright)
-    upright = wiring.without_dots(upright, pen)
+    upright = wiring.without_dots(smoothed(upright, pen) if angle else upright, pen)
     touching = wiring.labels_on(upright, find_leads(upright, cut, pen), pen)
     parts = split(upright & ~touching)
     if not len(parts.moments):
         raise ExampleError(_PLAIN)
     text = strays.words(parts)
-    core = (parts.sizes >= _CORE * parts.sizes.max()) & ~text | _lead_parts(parts, ~text, cut, pen)
+    core = (parts.sizes >= _CORE * parts.sizes.max()) & ~text | _lead_parts(parts, text, cut, pen)
+    text &= ~core
     text |= strays.lone_letters(parts, core, text, pen)
     core_ink = parts.image(core).copy()
     leads = find_leads(core_ink, cut, pen)
@@ -148,9 +151,10 @@ def _closed(shade: Ink, radius: float) -> Ink:
     ) | shade
 
 
-def _lead_parts(parts: Parts, eligible: Flags, cut: Ink, pen: float) -> Flags:
+def _lead_parts(parts: Parts, text: Flags, cut: Ink, pen: float) -> Flags:
     """Parts that reach the example's edge with a lead that is long, or in line with another."""
     least = _LEAD_PART * parts.sizes.max()
+    eligible = ~text | (parts.sizes >= _LEAD_WORD * parts.sizes.max())
     found = np.zeros(len(eligible), bool)
     if np.count_nonzero(eligible & (parts.sizes >= 2 * pen)) > 1:
         rows, starts, stops = (parts.runs - BORDER).T
@@ -166,7 +170,11 @@ def _uprightness(anatomy: Anatomy) -> float:
     """Symbols are drawn with their leads along the axes, often in line, and often symmetrically."""
     leads, pen = anatomy.leads, anatomy.pen
     lengths = sorted((np.clip(lead.length / lead.width - 2, 0, 3) for lead in leads), reverse=True)
-    merit = sum(lengths[:2]) + 4 * any(in_line(one, other, pen) for one in leads for other in leads)
+    merit = (
+        sum(lengths[:2])
+        + 3 * bool(leads)
+        + 4 * any(in_line(one, other, pen) for one in leads for other in leads)
+    )
     x, y, width, height = cv2.boundingRect(anatomy.core)
     core = anatomy.core[y : y + height, x : x + width]
     near = morphed(core, cv2.MORPH_DILATE, (3, 3))

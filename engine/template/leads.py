@@ -17,6 +17,10 @@ _SHORT_OF_EDGE = 0.2  # ...by this share of the example's size
 _STUB = 2.2  # its own widths; a shorter stroke may be just a corner
 _FOOT = 3.1  # unless it stands on ink this many times as wide
 _ALONGSIDE = 0.7  # a stroke that runs beside the body for more of its length does not lead out
+_WIDEST = 2.2  # pens, at a lead's tip; farther in, it may swell by one more...
+_SWELLING = 3.0  # ...for so many pens of its length
+_LEAN = 0.03  # radians by which an example that was set upright may still be off
+_CRUMB = 2.5  # pens; a smaller piece that cutting a lead leaves was a bump on it
 _STEM = 2.2  # pens; two equal arms this close together are one bar on a stem
 
 
@@ -60,6 +64,7 @@ def find_leads(ink: Ink, cut: Ink, pen: float) -> list[Lead]:
         lead
         for lead, _, _, is_cut in arms
         if is_cut
+        or any(in_line(lead, other.lead, pen) for other in arms)
         or ((corners - lead.base) @ lead.outward).max() < _ALONGSIDE * lead.length + pen / 2
     ]
 
@@ -69,13 +74,15 @@ def without(ink: Ink, leads: list[Lead], pen: float) -> Ink:
     body = ink.copy()
     for lead in leads:
         body[strip(lead, pen / 2, lead.length + 2, lead.width + 1.2 * pen)] = 0
-    return body
+    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(body)
+    sizes = boxes[:, 2:4].max(axis=1)
+    return body & (sizes >= min(_CRUMB * pen, sizes[1:].max(initial=0)))[pieces]
 
 
 def in_line(one: Lead, other: Lead, tolerance: float) -> bool:
-    """Whether two leads leave in opposite directions along one line."""
-    sideways = abs((one.base - other.base) @ one.outward[::-1])
-    return bool(one.outward @ other.outward < 0 and sideways < tolerance)
+    """Whether two leads leave in opposite directions along one line, give or take a slight lean."""
+    sideways, along = abs((one.base - other.base) @ np.transpose([one.outward[::-1], one.outward]))
+    return bool(one.outward @ other.outward < 0 and sideways < tolerance + _LEAN * along)
 
 
 def strip(lead: Lead, start: float, stop: float, width: float) -> tuple[slice, slice]:
@@ -104,9 +111,9 @@ def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
     )
 
 
-def _standing(arm: _Arm) -> tuple[bool, bool, float]:
+def _standing(arm: _Arm) -> tuple[bool, float]:
     """Of two arms that cross each other's middles, the higher is the lead."""
-    return arm.cut, not arm.balanced, arm.span
+    return arm.cut, arm.span * (1 if arm.balanced else 2)
 
 
 def _crossing(arm: _Arm, other: _Arm) -> float:
@@ -129,26 +136,31 @@ def _run_at(ink: Ink, y: int, x: int) -> tuple[int, int]:
 
 @kernel
 def _arm_length(ink: Ink, tip: int, x: int, step: int, pen: float) -> tuple[int, float, float]:
-    """How far a stroke runs from its tip before it widens or veers, with its axis and width."""
-    start, stop = _run_at(ink, tip + step * int(pen / 2), x)
-    axis, width = (start + stop) / 2, float(stop - start)
-    if not 0 < width <= 2.2 * pen:
-        return 0, axis, width
-    length = steady = int(pen / 2)
-    usual = max(width, 0.9 * pen)  # a ragged tip is narrower than its stroke
-    while length - steady < 1.5 * pen:  # a shorter swelling is noise
-        start, stop = _run_at(ink, tip + step * length, int(axis))
-        if not 0 < stop - start <= usual + 1.5 * pen:
+    """How far a stroke runs from its tip before it widens or veers, with its axis and width.
+
+    It is judged by the medians of its rows, so that a ragged edge does not cut it short.
+    """
+    axes, widths, count, axis = np.empty(len(ink)), np.empty(len(ink)), 0, float(x)
+    first = int(pen / 2)
+    while True:
+        start, stop = _run_at(ink, tip + step * (first + count), int(axis))
+        if not 0 < stop - start <= (_WIDEST + (count > 0)) * pen:
             break
-        length += 1
-        if (
-            stop - start <= 1.3 * usual + 0.5
-            and abs((start + stop) / 2 - axis) <= 0.45 * pen + length / 50
-        ):
-            steady = length
-            axis += ((start + stop) / 2 - axis) / length
-            width += (stop - start - width) / length
-    return steady, axis, width
+        axes[count], widths[count] = (start + stop) / 2, stop - start
+        axis += (axes[count] - axis) / (count + 1)
+        count += 1
+    if not count:
+        return 0, axis, pen
+    outer = count // 2 + 1 if count > 6 * pen else min(count, int(3 * pen))
+    axis, width = np.sort(axes[:outer])[outer // 2], np.sort(widths[:outer])[outer // 2]
+    steady = 0
+    for row in range(count):
+        if row - steady > _SWELLING * pen:
+            break
+        narrow = widths[row] <= 1.3 * max(width, 0.9 * pen) + 0.5
+        if narrow and abs(axes[row] - axis) <= 0.45 * pen + row / 50:
+            steady = row + 1
+    return first + steady, axis, widths[: max(steady, 1)].mean()
 
 
 @kernel
@@ -156,7 +168,7 @@ def _top_arms(ink: Ink, pen: float) -> Doubles:
     """Strokes that hang from the top: (x, y, length, width, foot, span, whether balanced).
 
     The foot is the width of the ink that the stroke stands on.
-    ."""
+    """
     rows = np.flatnonzero(ink.sum(axis=1))
     top, bottom = rows[0], rows[-1]
     arms, count = np.empty((ink.shape[1], 7)), 0

@@ -25,6 +25,7 @@ class _Redrawing(NamedTuple):
     grow: float = 0.0  # pixels added to each side of a line
     stretch: float = 1.0  # widths are multiplied by this, and heights divided
     wires: int = 1  # 0 for the leads as drawn, 1 to run them on, 2 to run them through the body too
+    fill: float = 0.0  # pixels of depth to scale a fill to, in place of `pen`
     mend: bool = False  # whether dashes are joined, as they are on a worn sheet
 
 
@@ -41,6 +42,9 @@ _REDRAWINGS = (
     _Redrawing(pen=2.5, wires=0),
     _Redrawing(pen=3.0, wires=2),
 )
+# Only a fill's rim is traced, so its lines change with its depth until it is too thin to have one.
+_OF_FILLS = tuple(_Redrawing(fill=depth) for depth in (3.8, 4.8, 5.8, 7.0))
+_FILL = 1.0  # pens of depth that make a fill
 _SIZES = (16, 300)  # pixels across the body
 _RADII = (0.14, 1.5)  # of the size: a smaller disc gives a poor pose, a larger holds other things
 _BEST_RADII = (0.5, 0.8)
@@ -72,6 +76,8 @@ class Probes:
 def find_probes(framed: Framed) -> Probes:
     """Choose regions that are large, that survive redrawing, and that cover the whole example."""
     drawings = [each for each in _REDRAWINGS if each.wires < 2 or framed.layout.through.any()]
+    if -framed.layout.distance.min() > _FILL * framed.layout.pen:
+        drawings += _OF_FILLS
     drawn = [_regions(framed, each) for each in drawings]
     places = np.vstack([each[0] for each in drawn])
     merits = _merits(places, framed.template)
@@ -122,11 +128,12 @@ def _choose(
 
 def _regions(framed: Framed, redrawing: _Redrawing) -> tuple[Floats, tuple[Bytes, ...]]:
     """The places and vectors of the regions of one redrawing."""
-    pen, grow, stretch, wires, _ = redrawing
+    pen, grow, stretch, wires, fill, _ = redrawing
     layout = framed.layout
     core, span = (layout.core, layout.wired, layout.wired | layout.through)[wires], layout.size
     own = 1 / (framed.template.grain * layout.zoom)
-    zoom = float(np.clip(pen / layout.pen or own, *np.divide(_SIZES, span)))
+    wanted = pen / layout.pen or fill / -layout.distance.min() or own
+    zoom = float(np.clip(wanted, *np.divide(_SIZES, span)))
     zooms = np.array([zoom * stretch, zoom / stretch])
     size = np.ceil(core.shape[::-1] * zooms).astype(int)
     matrix = np.column_stack([np.diag(zooms), np.zeros(2)])

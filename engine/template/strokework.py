@@ -12,6 +12,7 @@ _PARALLEL = np.radians(5)
 _DIRECTIONS = 4  # how many of the commonest stroke directions may be the upright one
 _LEAD_VOTES = 3  # further votes for a stroke that ends freely, since it may be a lead
 _ROUND = 0.7  # a shape this wide for its length may be a ring, whose strokes point every way
+_TEETH = 0.3  # pens of blur: more steadies the leads, and rounds the corners off
 _HAIRLINE = 5  # pixels; ink that fits in so narrow a strip is a bare line, even if dashed
 
 
@@ -34,6 +35,16 @@ def resampled(ink: Ink, matrix: Doubles, size: tuple[int, int], level: float = 0
         grey = np.asarray(cv2.GaussianBlur(grey, (0, 0), 0.35 / zoom), np.uint8)
     centred = np.column_stack([matrix[:, :2], matrix @ (0.5, 0.5, 1) - 0.5])
     return (cv2.warpAffine(grey, centred, size) > 255 * level).view(np.uint8)
+
+
+def smoothed(ink: Ink, pen: float) -> Ink:
+    """Without the teeth that turning leaves on an edge. Hairlines and narrow gaps are kept."""
+    blurred = cv2.GaussianBlur(ink * np.uint8(255), (0, 0), _TEETH * pen)
+    smooth = (blurred > 127).view(np.uint8)
+    reach = 1.5 * _TEETH * pen
+    return (smooth | ink & (distance_to(smooth) > reach)) & (
+        ink | (distance_to(1 - smooth) <= reach)
+    )
 
 
 def pen_of(ink: Ink) -> float:

@@ -3,8 +3,6 @@
 Lengths are in pens, and shares are of the example's size.
 """
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
@@ -17,7 +15,7 @@ _DOT_NECK = 1.5  # ...or this much, if that is just a dot
 _WIRING_INK = 0.3  # the most of the ink that wiring may be
 _WIRING_DEPTH = 0.33  # and how far into the picture it may reach
 _DOT = 0.2  # the largest dot
-_SOLID = 0.7  # the least share of its box that a dot inks; an arrowhead inks half
+_LEAST_DOT = (1.2, 2.0)  # and the smallest, along its lead and across it
 _MOST_NECKS = 24
 _LABEL = (3.0, 0.4)  # a letter's least size, in pens, and its greatest share
 _WRITTEN = 1.4  # a letter has at least so many times the ink of one stroke across it
@@ -32,62 +30,67 @@ def cut_ink(ink: Ink) -> Ink:
 
 def without_cut_wiring(ink: Ink, pen: float) -> Ink:
     """Redraw as a plain lead any that runs into a corner or a junction at the crop's edge."""
-    if all(edge.any() for edge in (ink[:3], ink[-3:], ink[:, :3], ink[:, -3:])):
-        return ink.copy()  # a picture trimmed to its ink has cut nothing
-
-    def is_wiring(beyond: Ink) -> bool:
-        flat = cv2.boundingRect(beyond)[3] <= 2 * pen + 2
-        return bool(beyond[:2].any() or (flat and cut_ink(beyond).any())) and not _has_ring(
-            beyond, pen
-        )
-
-    return _straightened(ink, pen, _NECK, is_wiring, centred=False)
-
-
-def without_dots(ink: Ink, pen: float) -> Ink:
-    """Redraw as a plain lead any of an upright example's that ends in a small solid dot."""
-    largest = _DOT * max(cv2.boundingRect(ink)[2:])
-
-    def is_dot(beyond: Ink) -> bool:
-        _, _, width, height = cv2.boundingRect(beyond)
-        solid = beyond.sum() > _SOLID * width * (height - 1)
-        return bool(solid and 2 * pen < width <= largest and 1.2 * pen < height <= largest)
-
-    return _straightened(ink, pen, _DOT_NECK, is_dot, centred=True)
-
-
-def _straightened(
-    ink: Ink, pen: float, neck: float, goes: Callable[[Ink], bool], *, centred: bool
-) -> Ink:
-    """On each side, replace what lies beyond a neck of wire by more wire, if it `goes`.
-
-    With `centred`, it must also sit squarely on the neck, as a hook does not.
-    """
     ink = ink.copy()
-    for view in (ink, ink[::-1], ink.T, ink.T[::-1]):
-        above = np.ascontiguousarray(view)
-        wide = morphed(above, cv2.MORPH_OPEN, (1, round(0.8 * pen) * 2 + 1))
-        boxes = cv2.connectedComponentsWithStats(above & ~wide, connectivity=4)[2][1:]
-        _, first, _, length = cv2.boundingRect(above)
-        _, y, width, height = boxes[:, :4].T
-        necks = (width <= 1.15 * pen + 1) & (height >= neck * pen)
-        necks &= (y > first) & (y < first + _WIRING_DEPTH * length)
-        innermost_first = sorted(boxes[necks].tolist(), key=lambda box: -box[1])
-        for left, top, across, down, _ in innermost_first[:_MOST_NECKS]:
+    if all(view[:3].any() for view in _sides(ink)):
+        return ink  # a picture trimmed to its ink has cut nothing
+    for view in _sides(ink):
+        for left, top, across, down, _ in _necks(np.ascontiguousarray(view), pen):
             columns, severed = slice(left, left + across), view.copy()
             severed[top + 1, columns] = 0
             labels = cv2.connectedComponents(severed)[1]
             outer, inner = labels[top, columns].max(), labels[top + down - 1, columns].max()
             beyond = (labels == outer).view(np.uint8)
-            x, _, span, _ = cv2.boundingRect(beyond)
-            if centred and abs(x + span / 2 - left - across / 2) > span / 5:
-                continue
-            if 0 < outer != inner and beyond.sum() < _WIRING_INK * view.sum() and goes(beyond):
+            slight = beyond.sum() < _WIRING_INK * view.sum()
+            if 0 < outer != inner and slight and _is_wiring(beyond, pen):
                 view &= ~beyond
-                view[cv2.boundingRect(beyond)[1] : top + 2, columns] = view[
-                    top + down // 2, columns
-                ]
+                first = cv2.boundingRect(beyond)[1]
+                view[first : top + 2, columns] = view[top + down // 2, columns]
     return ink
+
+
+def without_dots(ink: Ink, pen: float) -> Ink:
+    """Redraw as a plain lead any of an upright example's that ends in a small solid dot."""
+    ink, margin = ink.copy(), round(0.6 * pen)
+    largest, smallest = _DOT * max(cv2.boundingRect(ink)[2:]), np.multiply(_LEAST_DOT, pen)
+    for view in _sides(ink):
+        above = np.ascontiguousarray(view)
+        solid = morphed(above, cv2.MORPH_OPEN, tuple(2 * (smallest // 2).astype(int) + 1))
+        _, first, _, length = cv2.boundingRect(above)
+        for x, y, width, height, _ in cv2.connectedComponentsWithStats(solid)[2][1:].tolist():
+            if max(width, height) > largest or y > first + _WIRING_DEPTH * length / 2:
+                continue
+            columns = slice(max(x - margin - 1, 0), x + width + margin + 1)
+            dot = view[max(y - margin - 1, 0) : y + height + margin, columns]
+            neck = view[y + height + margin :, columns][: round(_DOT_NECK * pen)]
+            free = not (dot[0].any() or dot[:, 0].any() or dot[:, -1].any())
+            thin = len(neck) and neck.sum(axis=1).max() <= 0.6 * width
+            if free and thin and neck[:, neck.shape[1] // 2].all():
+                dot[margin + 1 :], dot[: margin + 1] = np.median(neck, axis=0) > 0.4, 0
+    return ink
+
+
+def _sides(ink: Ink) -> tuple[Ink, ...]:
+    """Views with each side in turn at the top."""
+    return ink, ink[::-1], ink.T, ink.T[::-1]
+
+
+def _necks(ink: Ink, pen: float) -> list[list[int]]:
+    """The boxes and areas of bare vertical wires near the top, the innermost first."""
+    wide = morphed(ink, cv2.MORPH_OPEN, (1, round(0.8 * pen) * 2 + 1))
+    boxes = cv2.connectedComponentsWithStats(ink & ~wide, connectivity=4)[2][1:]
+    _, first, _, length = cv2.boundingRect(ink)
+    _, y, width, height = boxes[:, :4].T
+    necks = (width <= 1.15 * pen + 1) & (height >= _NECK * pen)
+    necks &= (y > first) & (y < first + _WIRING_DEPTH * length)
+    return sorted(boxes[necks].tolist(), key=lambda box: -box[1])[:_MOST_NECKS]
+
+
+def _is_wiring(beyond: Ink, pen: float) -> bool:
+    """Whether the crop cut what lies above a neck. A deep part in series is the symbol's own."""
+    depth = cv2.boundingRect(beyond)[3]
+    flat, shallow = depth <= 2 * pen + 2, depth <= _DOT * len(beyond)
+    ahead, aside = beyond[:2].any(), cut_ink(beyond)[2:].any()
+    return bool((ahead and (aside or shallow)) or (aside and flat)) and not _has_ring(beyond, pen)
 
 
 def _has_ring(ink: Ink, pen: float) -> bool:
