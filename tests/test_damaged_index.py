@@ -1,7 +1,10 @@
 """A damaged index, or one of a newer format, gets a clear error and never gives wrong answers."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from upkeep import built, draw, held, hits
 from ridgefind import Index, StoreError
 from ridgefind.engine.store.catalog import Catalog, Kind
 from ridgefind.engine.store.environment import Environment, catalog_path
+from ridgefind.engine.store.mapped import MappedFile, checksums
 from ridgefind.indexer import vectors
 
 
@@ -124,3 +128,22 @@ def test_a_writer_does_not_start_afresh_over_a_lost_head(copy):
     with pytest.raises(StoreError, match=r"index\.json is missing"):
         Index(folder).add(folder.parent)
     assert files(folder / "segments")
+
+
+def test_threads_that_check_one_file_together_find_it_sound(tmp_path):
+    data = np.random.default_rng(0).integers(0, 256, 1 << 22, np.uint8)
+    data.tofile(path := tmp_path / "file")
+    sums = np.frombuffer(checksums(data), np.uint8)
+    catalog = SimpleNamespace(folder=tmp_path, pinned=lambda key: sums)
+
+    def read(file, rows):
+        found = np.empty((len(rows), 4096), np.uint8)
+        for count in (1, 2, len(rows)):
+            file.verify(rows[count - 1] * 4096)
+            file.take(1024, 4096, rows[:count], found[:count])
+        return np.array_equal(found, data.reshape(1024, 4096)[rows])
+
+    batches = np.arange(1023, 0, -1)[:1020].reshape(-1, 12).T
+    with ThreadPoolExecutor(12) as threads:
+        for _ in range(40):
+            assert all(threads.map(partial(read, MappedFile(path, catalog)), batches))

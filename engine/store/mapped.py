@@ -40,7 +40,8 @@ class MappedFile:
     def verify(self, start: int = 0, stop: int | None = None) -> None:
         """Check a run of bytes, or the whole file."""
         first, last = start >> _BLOCK_BITS, ((stop or len(self.data)) - 1) >> _BLOCK_BITS
-        self._verify_blocks(first + np.flatnonzero(self._unverified[first : last + 1]))
+        # A copy, since NumPy counts and then lists, and another thread may clear flags in between.
+        self._verify_blocks(first + np.flatnonzero(self._unverified[first : last + 1].copy()))
 
     def take(self, matrix_rows: int, width: int, rows: Ints, out: Bytes) -> None:
         """Check and copy some rows of the matrix that ends the file."""
