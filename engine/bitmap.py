@@ -9,7 +9,7 @@ those that are kept, and its high half is the position of the first.
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Bytes, Ink
+from ridgefind.engine.arrays import Ink
 from ridgefind.engine.kernels import borrowing, inlined
 
 Bitmap = NDArray[np.uint64]
@@ -76,31 +76,61 @@ def any_set(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> bool:
     return False
 
 
-@borrowing
-def paint(
-    bitmap: Bitmap, column0: int, row0: int, across: int, down: int, value: int, window: Bytes
-) -> None:
-    """Or `value` into a flattened `window` at each set pixel.
+@inlined
+def is_set(bitmap: Bitmap, x: int, y: int) -> bool:
+    """Whether one pixel is set. None outside the image is."""
+    if np.uint64(x) >= bitmap[1] or np.uint64(y) >= bitmap[0]:
+        return False
+    return bit_of(_tile(bitmap, x >> 3, y >> 3), x, y)
 
-    The window measures `across` by `down` tiles, from tile (column0, row0).
-    It may reach past the image.
+
+@inlined
+def bit_of(tile: np.uint64, x: int, y: int) -> bool:
+    """A pixel of the image, given the tile that it lies in."""
+    return bool(tile >> np.uint64((y & 7) << 3 | x & 7) & np.uint64(1))
+
+
+@borrowing
+def copy_tiles(
+    bitmap: Bitmap, column0: int, row0: int, across: int, down: int, tiles: Bitmap
+) -> None:
+    """Or a block of the image into `tiles`, which holds `down` rows of `across`.
+
+    The block starts at tile (column0, row0), and may reach past the image.
     """
     columns, rows = int(np.int64(bitmap[1]) + 7) >> 3, int(np.int64(bitmap[0]) + 7) >> 3
-    eights = window.view(np.uint64)
     for row in range(max(row0, 0), min(row0 + down, rows)):
-        for column in range(max(column0, 0), min(column0 + across, columns)):
-            tile, place = _tile(bitmap, column, row), 8 * (row - row0) * across + column - column0
-            while tile:
-                bits = ((tile & np.uint64(255)) * _COLUMN) & np.uint64(0x8040201008040201)
-                ones = ((bits + np.uint64(0x7F7F7F7F7F7F7F7F)) >> np.uint64(7)) & _COLUMN
-                eights[np.uint64(place)] |= ones * np.uint64(value)
-                tile >>= np.uint64(8)
-                place += across
+        place, stop = (
+            row * columns + max(column0, 0),
+            row * columns + min(column0 + across, columns),
+        )
+        shift = (row - row0) * across - row * columns - column0
+        while place < stop:
+            entry, skipped = bitmap[np.uint64(_HEADER + (place >> 5))], place & 31
+            count = min(32 - skipped, stop - place)
+            source = np.int64(entry >> np.uint64(32)) + _bit_count(entry & _low_bits(skipped))
+            flags = entry >> np.uint64(skipped) & _low_bits(count)
+            while flags:
+                target = place + shift + _bit_count(~flags & (flags - np.uint64(1)))
+                tiles[np.uint64(target)] |= bitmap[np.uint64(source)]
+                flags &= flags - np.uint64(1)
+                source += 1
+            place += count
+
+
+@inlined
+def _low_bits(count: int) -> np.uint64:
+    return (np.uint64(1) << np.uint64(count)) - np.uint64(1)
 
 
 def unpack(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> Ink:
     """The pixels from (x0, y0) up to (x1, y1). Those outside the image are blank."""
     left, top = x0 % 8, y0 % 8
-    window = np.zeros(((top + y1 - y0 + 7) // 8 * 8, (left + x1 - x0 + 7) // 8 * 8), np.uint8)
-    paint(bitmap, x0 // 8, y0 // 8, window.shape[1] // 8, len(window) // 8, 1, window.reshape(-1))
-    return np.ascontiguousarray(window[top : top + y1 - y0, left : left + x1 - x0])
+    down, across = (top + y1 - y0 + 7) // 8, (left + x1 - x0 + 7) // 8
+    tiles = np.zeros(down * across, np.uint64)
+    copy_tiles(bitmap, x0 // 8, y0 // 8, across, down, tiles)
+    rows = (
+        tiles.view(np.uint8).reshape(down, across, 8).transpose(0, 2, 1).reshape(8 * down, across)
+    )
+    pixels = np.unpackbits(rows, axis=1, bitorder="little")
+    return np.ascontiguousarray(pixels[top : top + y1 - y0, left : left + x1 - x0])

@@ -52,7 +52,10 @@ def borrowing(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a few lines into each kernel that calls them."""
+    """Compile a few lines into each kernel that calls them.
+
+    They must return no array: whether they count references is settled by their first caller.
+    """
     return _compiled(function, forceinline=True)
 
 

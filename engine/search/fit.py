@@ -6,7 +6,7 @@ from ridgefind.engine.arrays import Doubles, Floats
 from ridgefind.engine.kernels import borrowing, inlined
 from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes, scale_of
-from ridgefind.engine.search.window import INK, SHADE, Window, sample
+from ridgefind.engine.search.window import Window, inked, shaded
 from ridgefind.engine.template.frame import DETAIL, GAP, INNER, LEAD, NX, NY, PART, WEIGHT, Template
 
 # Each round of fitting: how far it looks for an edge, as a share of the symbol's size; how many
@@ -42,13 +42,13 @@ def _edge_offset(
     """
     step = min(max(reach / 4, 0.7), longest_step)
     dx, dy = nx * step, ny * step
-    ahead = behind = here = sample(window, x, y) & INK > 0
+    ahead = behind = here = inked(window, x, y)
     for k in range(1, int(reach / step + 1.5)):
-        now = sample(window, x + k * dx, y + k * dy) & INK > 0
+        now = inked(window, x + k * dx, y + k * dy)
         if ahead and not now:
             return (k - 0.5) * step
         ahead = now
-        now = sample(window, x - k * dx, y - k * dy) & INK > 0
+        now = inked(window, x - k * dx, y - k * dy)
         if now and not behind:
             return (0.5 - k) * step
         behind = now
@@ -212,10 +212,10 @@ def _edge_cost(
     allowed = _DETAIL_SLACK * slack if edge[PART] == DETAIL else slack
     offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed, _MEASURE_STEP)
     cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
-    if offset > 0 and sample(window, x, y) & INK:
+    if offset > 0 and inked(window, x, y):
         closed = edge[GAP] * scale_of(pose) < 2 * max(pose[PEN], 0.0) + 2.5  # too fine for this pen
         cost *= 0.0 if closed else _COVERED[int(edge[INNER])]
-    elif cost and solid and sample(window, x - 2 * nx, y - 2 * ny) & SHADE:
+    elif cost and solid and shaded(window, x - 2 * nx, y - 2 * ny):
         cost *= _SHADED
     elif cost and _in_break(window, x - 1.2 * nx, y - 1.2 * ny, -ny, nx):
         cost *= _BROKEN
@@ -225,11 +225,11 @@ def _edge_cost(
 @inlined
 def _in_break(window: Window, x: float, y: float, dx: float, dy: float) -> bool:
     """Whether a point of paper has ink close by on both sides, along a direction."""
-    before = after = 0
+    before = after = False
     for step in _BREAK_STEPS:
-        before |= sample(window, x - step * dx, y - step * dy)
-        after |= sample(window, x + step * dx, y + step * dy)
-    return before & INK > 0 and after & INK > 0
+        before |= inked(window, x - step * dx, y - step * dy)
+        after |= inked(window, x + step * dx, y + step * dy)
+    return before and after
 
 
 @inlined
@@ -249,6 +249,7 @@ def _hollow(pose: Doubles, fills: Floats, window: Window, slack: float) -> float
     for n in range(len(fills)):
         u, v, depth, worth = fills[n, 0], fills[n, 1], fills[n, 2], fills[n, 3]
         if depth * scale_of(pose) + min(pose[PEN], 0.0) > 1.3 * slack:
-            bits = sample(window, x + a * u + b * v, y + c * u + d * v)
-            hollow += worth * (0.0 if bits & INK else _SHADED if bits else 1.0)
+            at_x, at_y = x + a * u + b * v, y + c * u + d * v
+            if not inked(window, at_x, at_y):
+                hollow += worth * (_SHADED if shaded(window, at_x, at_y) else 1.0)
     return hollow

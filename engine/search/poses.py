@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Floats
-from ridgefind.engine.bitmap import any_set
+from ridgefind.engine.bitmap import any_set, is_set
 from ridgefind.engine.kernels import inlined
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.regions.vectors import PHASES
@@ -154,12 +154,12 @@ def looks_right(
         if not any_set(layers.linework, x - r, y - r, x + r, y + r):
             if any_set(layers.lettering, x - r, y - r, x + r, y + r):
                 allowed -= template.letter_miss
-            elif not any_set(layers.shade, x, y, x, y):
+            elif not is_set(layers.shade, x, y):
                 allowed -= 1
             if allowed < 0:
                 return False
     for n in range(len(blanks)):
         u, v = blanks[n, 0], blanks[n, 1]
         x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
-        allowed -= _BLANK_MISS * any_set(layers.linework, x, y, x, y)
+        allowed -= _BLANK_MISS * is_set(layers.linework, x, y)
     return allowed >= 0

@@ -9,8 +9,18 @@ from ridgefind.engine.kernels import borrowing, kernel
 from ridgefind.engine.regions.words import SLANT
 from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search.poses import PEN, scale_of
-from ridgefind.engine.search.view import EXPLAINED, SEEN, WIRE, mark_wires, view_at
-from ridgefind.engine.search.window import INK, LETTERING, LINEWORK, SHADE, Window
+from ridgefind.engine.search.view import (
+    EXPLAINED,
+    INK,
+    LETTERING,
+    LINEWORK,
+    SEEN,
+    SHADE,
+    WIRE,
+    mark_wires,
+    view_at,
+)
+from ridgefind.engine.search.window import Window
 from ridgefind.engine.template.frame import Template
 from ridgefind.engine.template.layout import OVERSHOOT_WEIGHT
 from ridgefind.engine.template.patch import PATCH, add_to_patch, pen_step

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
+from ridgefind.engine.arrays import Doubles, Floats, Ints
+from ridgefind.engine.bitmap import Bitmap
 from ridgefind.engine.kernels import borrowing, inlined, kernel
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.search import differences as kinds
@@ -52,14 +53,14 @@ def try_all(
             trials[n, column] = earlier[n, column]
         _file(trials, n, grid)
     leads_to, scratch = np.full(len(matches.regions), -1), np.empty((fit.GRID + 3, poses.TURNS))
-    window = np.empty(1 << 16, np.uint8)
+    window = np.empty(1 << 14, np.uint64)
     match = 0
     while match < len(leads_to):
         match, count, needed = _try_some(
             matches, match, trials, count, grid, leads_to, template, limits, layers, window, scratch
         )
         if needed > len(window):
-            window = np.empty(2 * needed, np.uint8)
+            window = np.empty(2 * needed, np.uint64)
         if count == len(trials):
             trials = np.concatenate((trials, trials))
     return trials[:count], grid, leads_to
@@ -76,7 +77,7 @@ def _try_some(
     template: Template,
     limits: Limits,
     layers: Layers,
-    window: Bytes,
+    window: Bitmap,
     scratch: Doubles,
 ) -> tuple[int, int, int]:
     """Go on from match `first` until `trials` or `window` is too small.
@@ -121,7 +122,7 @@ def _try(
     template: Template,
     limits: Limits,
     layers: Layers,
-    pixels: Bytes,
+    tiles: Bitmap,
     side: int,
     scratch: Doubles,
 ) -> None:
@@ -130,7 +131,7 @@ def _try(
     pose, differences = scratch[-3], trial[COLUMNS:COST]
     for column in range(COLUMNS):
         pose[column] = trial[column]
-    window = Window(pixels, side, *cut_window(pose, layers, pixels, side))
+    window = Window(layers, tiles, side, *cut_window(pose[X], pose[Y], layers, tiles, side))
     if not fit.refine(pose, template, window, limits.leniency, scratch):
         return
     if not poses.allows(limits, pose, 0.0):

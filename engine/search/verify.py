@@ -6,7 +6,7 @@ from ridgefind.engine.arrays import Doubles, Floats, Ints
 from ridgefind.engine.kernels import kernel
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.search import differences
-from ridgefind.engine.search.poses import ACROSS, COLUMNS, DOWN, Limits
+from ridgefind.engine.search.poses import ACROSS, COLUMNS, DOWN, Limits, X, Y
 from ridgefind.engine.search.surplus import measure_surplus
 from ridgefind.engine.search.trials import COST, Matches, best_at_spot, try_all
 from ridgefind.engine.search.window import Window, cut_window, side_for
@@ -48,7 +48,7 @@ def verify(
             measured[k, column] = trials[kept[k], column]
         pose = measured[k, :COLUMNS]
         side = side_for(reach * max(pose[ACROSS], pose[DOWN]))
-        pixels = np.empty(side * side, np.uint8)
-        window = Window(pixels, side, *cut_window(pose, layers, pixels, side))
+        tiles = np.empty(side * side, np.uint64)
+        window = Window(layers, tiles, side, *cut_window(pose[X], pose[Y], layers, tiles, side))
         measure_surplus(pose, template, window, measured[k, COLUMNS:], patches[k])
     return trials, kept[:keeps], measured, patches, leads_to

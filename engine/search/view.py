@@ -3,12 +3,14 @@
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Ints
+from ridgefind.engine.bitmap import any_set
 from ridgefind.engine.kernels import borrowing, kernel, put
 from ridgefind.engine.search.poses import ACROSS, DOWN, X, Y, axes
-from ridgefind.engine.search.window import INK, LINEWORK, Window, sample
+from ridgefind.engine.search.window import Window, inked, lettered, shaded
 from ridgefind.engine.template.frame import Template
 
-EXPLAINED, SEEN, WIRE = 8, 16, 32  # the bits of a view's pixels, after those of a window's
+LINEWORK, LETTERING, SHADE, EXPLAINED, SEEN, WIRE = 1, 2, 4, 8, 16, 32  # a view's bits
+INK = LINEWORK | LETTERING
 
 _SAMPLE_STEP = 2.2  # pixels of the sheet: wider is faster, and lets thin lines slip between
 _MOST_ENTRIES = 16  # lines that enter the frame and are followed
@@ -19,23 +21,33 @@ _OWN_STROKE = 0.5  # a line that follows the template's ink for this share of th
 @kernel
 def view_at(pose: Doubles, shape: tuple[int, int], window: Window) -> tuple[Bytes, Ints]:
     """The view, inside a blank rim, and a list of its inked and shaded pixels."""
-    a, b, c, d = axes(pose)
-    height, width = shape
     view = np.zeros(shape, np.uint8)
+    _fill(view, pose, window)
+    flat, listed, count = view.reshape(-1), np.empty(view.size, np.int64), 0
+    for pixel in range(len(flat)):
+        listed[np.uint64(count)] = pixel
+        count += flat[pixel] > 0
+    return view, listed[:count]
+
+
+@borrowing
+def _fill(view: Bytes, pose: Doubles, window: Window) -> None:
+    a, b, c, d = axes(pose)
+    height, width = view.shape
     flat, samples = view.reshape(-1), int(max(pose[ACROSS], pose[DOWN]) / _SAMPLE_STEP) + 1
+    left, top, side = window.left, window.top, 8 * window.side
+    tinted = any_set(window.layers.shade, left, top, left + side, top + side)
     for row in range(1, height - 1):
         for n in range(samples * samples):
             u = (n % samples + 0.5) / samples - width / 2
             v = (n // samples + 0.5) / samples - height / 2 + row
             x, y = pose[X] - window.left + a * u + b * v, pose[Y] - window.top + c * u + d * v
             for column in range(1, width - 1):
-                bits = sample(window, x + a * column, y + c * column)
-                flat[np.uint64(row * width + column)] |= bits
-    inked, count = np.empty(view.size, np.int64), 0
-    for pixel in range(len(flat)):
-        inked[np.uint64(count)] = pixel
-        count += flat[pixel] > 0
-    return view, inked[:count]
+                at_x, at_y, pixel = x + a * column, y + c * column, np.uint64(row * width + column)
+                if inked(window, at_x, at_y):
+                    flat[pixel] |= LETTERING if lettered(window, at_x, at_y) else LINEWORK
+                elif tinted and shaded(window, at_x, at_y):
+                    flat[pixel] |= SHADE
 
 
 @kernel
