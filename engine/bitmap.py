@@ -53,9 +53,9 @@ def _tile(bitmap: Bitmap, column: int, row: int) -> np.uint64:
     place = np.uint64(row * ((np.int64(bitmap[1]) + 7) >> 3) + column)
     entry = bitmap[np.uint64(_HEADER) + (place >> np.uint64(5))]
     flag = np.uint64(1) << (place & np.uint64(31))
-    if not entry & flag:
-        return np.uint64(0)
-    return bitmap[(entry >> np.uint64(32)) + np.uint64(_bit_count(entry & (flag - np.uint64(1))))]
+    position = (entry >> np.uint64(32)) + np.uint64(_bit_count(entry & (flag - np.uint64(1))))
+    kept = np.uint64(entry & flag > 0)  # a product is quicker than a branch that is hard to guess
+    return bitmap[position * kept] * kept
 
 
 @inlined
@@ -65,15 +65,27 @@ def any_set(bitmap: Bitmap, x0: int, y0: int, x1: int, y1: int) -> bool:
     x1, y1 = min(x1, int(np.int64(bitmap[1])) - 1), min(y1, int(np.int64(bitmap[0])) - 1)
     if x0 > x1 or y0 > y1:
         return False
-    for row in range(y0 >> 3, (y1 >> 3) + 1):
-        top, bottom = max(y0 - 8 * row, 0), min(y1 - 8 * row, 7)
-        rows = (_ALL << np.uint64(8 * top)) & (_ALL >> np.uint64(56 - 8 * bottom))
-        for column in range(x0 >> 3, (x1 >> 3) + 1):
-            left, right = max(x0 - 8 * column, 0), min(x1 - 8 * column, 7)
-            columns = np.uint64((255 << left) & (255 >> (7 - right))) * _COLUMN
-            if _tile(bitmap, column, row) & rows & columns:
-                return True
+    left, top, right, bottom = x0 >> 3, y0 >> 3, x1 >> 3, y1 >> 3
+    if _part(bitmap, (left + right) >> 1, (top + bottom) >> 1, x0, y0, x1, y1):
+        return True  # the usual answer
+    for row in range(top, bottom + 1):
+        found = np.uint64(0)
+        for column in range(left, right + 1):
+            found |= _part(bitmap, column, row, x0, y0, x1, y1)
+        if found:
+            return True
     return False
+
+
+@inlined
+def _part(bitmap: Bitmap, column: int, row: int, x0: int, y0: int, x1: int, y1: int) -> np.uint64:
+    """What a tile holds of a box that meets it."""
+    top, bottom = max(y0 - 8 * row, 0), min(y1 - 8 * row, 7)
+    left, right = max(x0 - 8 * column, 0), min(x1 - 8 * column, 7)
+    rows = (_ALL << np.uint64(8 * top)) & (_ALL >> np.uint64(56 - 8 * bottom))
+    return (
+        _tile(bitmap, column, row) & rows & np.uint64((255 << left) & (255 >> 7 - right)) * _COLUMN
+    )
 
 
 @inlined
@@ -93,11 +105,13 @@ def bit_of(tile: np.uint64, x: int, y: int) -> bool:
 @borrowing
 def copy_tiles(
     bitmap: Bitmap, column0: int, row0: int, across: int, down: int, tiles: Bitmap
-) -> None:
+) -> int:
     """Or a block of the image into `tiles`, which holds `down` rows of `across`.
 
-    The block starts at tile (column0, row0), and may reach past the image.
+    The block starts at tile (column0, row0), and may reach past the image. Returns how many of its
+    tiles are not blank.
     """
+    copied = 0
     columns, rows = int(np.int64(bitmap[1]) + 7) >> 3, int(np.int64(bitmap[0]) + 7) >> 3
     for row in range(max(row0, 0), min(row0 + down, rows)):
         place, stop = (
@@ -110,12 +124,14 @@ def copy_tiles(
             count = min(32 - skipped, stop - place)
             source = np.int64(entry >> np.uint64(32)) + _bit_count(entry & _low_bits(skipped))
             flags = entry >> np.uint64(skipped) & _low_bits(count)
+            copied += _bit_count(flags)
             while flags:
                 target = place + shift + _bit_count(~flags & (flags - np.uint64(1)))
                 tiles[np.uint64(target)] |= bitmap[np.uint64(source)]
                 flags &= flags - np.uint64(1)
                 source += 1
             place += count
+    return copied
 
 
 @inlined

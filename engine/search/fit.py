@@ -1,9 +1,11 @@
 """Pulling a pose onto the sheet's edges, and seeing which of the template's edges are there."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Floats
-from ridgefind.engine.kernels import borrowing, inlined
+from ridgefind.engine.kernels import borrowing, inlined, kernel, put
 from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search.poses import ACROSS, ANGLE, DOWN, MIRROR, PEN, X, Y, axes, scale_of
 from ridgefind.engine.search.window import Window, inked, shaded
@@ -27,9 +29,25 @@ _BROKEN = 0.15  # and that a line has a short break...
 _BREAK_STEPS = (2.0, 3.5, 5.0)  # ...with ink so many pixels off on each side
 _GIVE_UP = 0.2  # the share of an outline that may be missing before measuring stops
 _CELLS = 8  # the worst difference is that in a square of 2 × 2 of these to the symbol's size
-GRID = _CELLS + 4
+_GRID = _CELLS + 4
 
-Axes = tuple[float, float, float, float]
+
+class Scratch(NamedTuple):
+    """Room to work in, so that a trial allocates nothing."""
+
+    system: Doubles  # (6, 7)
+    cells: Doubles  # (_GRID, _GRID)
+    placed: Doubles  # this and the next two have a row for each edge point
+    weights: Floats
+    pulls: Floats
+
+
+@kernel
+def scratch_for(template: Template) -> Scratch:
+    """Enough for one template."""
+    count = len(template.edges)
+    weights, pulls = np.empty(count, np.float32), np.empty(count, np.float32)
+    return Scratch(np.empty((6, 7)), np.empty((_GRID, _GRID)), np.empty((count, 4)), weights, pulls)
 
 
 @inlined
@@ -56,40 +74,39 @@ def _edge_offset(
 
 
 @inlined
-def _placed(pose: Doubles, matrix: Axes, edge: Floats, window: Window) -> Axes:
-    """An edge point's place in the window, allowing for the pen, and its normal there."""
-    a, b, c, d = matrix
-    u, v = edge[NX] * pose[DOWN] ** 2, edge[NY] * pose[ACROSS] ** 2
-    nx, ny = a * u + b * v, c * u + d * v
-    norm = 1 / np.sqrt(nx * nx + ny * ny)
-    nx, ny = nx * norm, ny * norm
-    x = pose[X] - window.left + a * edge[0] + b * edge[1] + pose[PEN] * nx
-    y = pose[Y] - window.top + c * edge[0] + d * edge[1] + pose[PEN] * ny
-    return x, y, nx, ny
+def _place(pose: Doubles, edges: Floats, window: Window, placed: Doubles) -> None:
+    """Fill in each edge point's place in the window, allowing for the pen, and its normal there."""
+    a, b, c, d = axes(pose)
+    x, y, pen = pose[X] - window.left, pose[Y] - window.top, pose[PEN]
+    across, down = pose[ACROSS] ** 2, pose[DOWN] ** 2
+    for n in range(len(edges)):
+        u, v = edges[n, NX] * down, edges[n, NY] * across
+        nx, ny = a * u + b * v, c * u + d * v
+        norm = 1 / np.sqrt(np.float32(nx * nx + ny * ny))
+        nx, ny, u, v = nx * norm, ny * norm, edges[n, 0], edges[n, 1]
+        put(placed, n, (x + a * u + b * v + pen * nx, y + c * u + d * v + pen * ny, nx, ny))
 
 
 @borrowing
 def refine(
-    pose: Doubles, template: Template, window: Window, leniency: float, scratch: Doubles
+    pose: Doubles, template: Template, window: Window, leniency: float, scratch: Scratch
 ) -> bool:
     """Improve a pose in place by robust least squares on edge offsets; False if it is hopeless."""
-    size, start = template.size, scale_of(pose)
+    size, start, system = template.size, scale_of(pose), scratch.system
     for share, points, needed in _ROUNDS:
         scale = scale_of(pose)
-        found, total = _gather(
-            pose, template.fitted[:points], size, 1.5 + share * size * scale, window, scratch
-        )
+        found, total = _gather(pose, template, points, 1.5 + share * size * scale, window, scratch)
         if found <= needed * total / leniency:
             return False
-        _solve(scratch, total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2)
+        _solve(system, total, np.log(pose[ACROSS] / pose[DOWN]) * size / 2)
         a, b, c, d = axes(pose)
-        pose[X] += a * scratch[0, 6] + b * scratch[1, 6]
-        pose[Y] += c * scratch[0, 6] + d * scratch[1, 6]
-        pose[ANGLE] += pose[MIRROR] * scratch[2, 6] * 2 / size
-        pose[ACROSS] *= np.exp(scratch[3, 6] * 2 / size)
-        pose[DOWN] *= np.exp(scratch[4, 6] * 2 / size)
+        pose[X] += a * system[0, 6] + b * system[1, 6]
+        pose[Y] += c * system[0, 6] + d * system[1, 6]
+        pose[ANGLE] += pose[MIRROR] * system[2, 6] * 2 / size
+        pose[ACROSS] *= np.exp(system[3, 6] * 2 / size)
+        pose[DOWN] *= np.exp(system[4, 6] * 2 / size)
         pen = template.pen * scale
-        pose[PEN] = min(max(pose[PEN] + scratch[5, 6] * scale, 0.4 - pen / 2), 1 + pen)
+        pose[PEN] = min(max(pose[PEN] + system[5, 6] * scale, 0.4 - pen / 2), 1 + pen)
         least, most = min(pose[ACROSS], pose[DOWN]), max(pose[ACROSS], pose[DOWN])
         if not (start < least * _MOST_GROWTH and most < start * _MOST_GROWTH):
             return False
@@ -98,32 +115,34 @@ def refine(
 
 @inlined
 def _gather(
-    pose: Doubles, edges: Floats, size: float, reach: float, window: Window, system: Doubles
+    pose: Doubles, template: Template, points: int, reach: float, window: Window, scratch: Scratch
 ) -> tuple[float, float]:
     """Fill in the normal equations, and return the weight of the edges found and of them all.
 
-    The unknowns are the shift, turn, two scales and pen, each as the distance that it moves the
-    template's rim, in the template's frame. Column 6 is the right-hand side.
+    The unknowns are those of `Template.slopes`. Column 6 is the right-hand side.
     """
-    scale, matrix, row = scale_of(pose), axes(pose), system[6]
-    for i in range(7):
-        for j in range(8):  # eight columns go faster than seven
-            system[i, j] = 0
+    system, placed, slopes = scratch.system, scratch.placed, template.slopes
+    weights, pulls = scratch.weights, scratch.pulls
+    count, scale = min(points, len(template.fitted)), scale_of(pose)
+    _place(pose, template.fitted[:count], window, placed)
     total = found = 0.0
-    for n in range(len(edges)):
-        edge = edges[n]
-        x, y, nx, ny = _placed(pose, matrix, edge, window)
-        offset = _edge_offset(window, x, y, nx, ny, reach, _FIT_STEP)
-        total += edge[WEIGHT]
-        if np.isfinite(offset):
-            weight = edge[WEIGHT] / (1 + (2.5 * offset / reach) ** 2)
-            found += weight
-            u, v = 2 * edge[0] / size, 2 * edge[1] / size
-            row[0], row[1], row[2] = edge[NX], edge[NY], edge[NX] * v - edge[NY] * u
-            row[3], row[4], row[5], row[6] = edge[NX] * u, edge[NY] * v, 1.0, offset / scale
-            for i in range(6):
-                for j in range(8):
-                    system[i, j] += weight * row[i] * row[j]
+    for n in range(count):
+        x, y, nx, ny = placed[n, 0], placed[n, 1], placed[n, 2], placed[n, 3]
+        pulls[n] = _edge_offset(window, x, y, nx, ny, reach, _FIT_STEP)
+    for n in range(count):
+        weights[n] = template.fitted[n, WEIGHT] / (1 + (2.5 / reach * pulls[n]) ** 2)
+        pulls[n] = weights[n] * pulls[n] / scale if weights[n] else 0.0
+        total, found = total + template.fitted[n, WEIGHT], found + weights[n]
+    for i in range(6):
+        for j in range(i + 1):
+            product = np.float32(0)
+            for n in range(count):
+                product += weights[n] * slopes[i, n] * slopes[j, n]
+            system[i, j] = system[j, i] = product
+        product = np.float32(0)
+        for n in range(count):
+            product += pulls[n] * slopes[i, n]
+        system[i, 6] = product
     return found, total
 
 
@@ -153,15 +172,16 @@ def measure_edges(
     window: Window,
     leniency: float,
     differences: Doubles,
-    cells: Doubles,
+    scratch: Scratch,
 ) -> bool:
     """Fill in what the sheet lacks of the template; False, at once, if that is far too much."""
-    size, scale, matrix = template.size, scale_of(pose), axes(pose)
+    size, scale, cells = template.size, scale_of(pose), scratch.cells
+    _place(pose, template.edges, window, scratch.placed)
     slack = _SLACK_PIXELS * max(1.0, template.grain * scale) + _SLACK * size * scale
     slack += 0.4 * max(abs(pose[PEN]) - 0.4, 0.0)  # another pen moves corners and tips the most
     stroke = template.spacing / (2 * size)  # what an edge point is worth
-    for row in range(GRID):
-        for column in range(GRID):
+    for row in range(_GRID):
+        for column in range(_GRID):
             cells[row, column] = 0
     for column in range(kinds.EDGE_COLUMNS):
         differences[column] = 0
@@ -169,7 +189,7 @@ def measure_edges(
     rough = smooth = missing = total = 0.0
     for n in range(len(template.edges)):
         edge = template.edges[n]
-        offset, cost = _edge_cost(pose, matrix, edge, window, slack, solid)
+        offset, cost = _edge_cost(pose, scratch.placed[n], edge, window, slack, solid)
         cost *= edge[WEIGHT]
         if edge[PART] == DETAIL:
             differences[kinds.STROKES] += edge[WEIGHT] * stroke
@@ -187,10 +207,10 @@ def measure_edges(
         if missing > leniency * (_GIVE_UP * total + 3):
             return False
         column, row = (
-            int(edge[0] / size * _CELLS + GRID / 2),
-            int(edge[1] / size * _CELLS + GRID / 2),
+            int(edge[0] / size * _CELLS + _GRID / 2),
+            int(edge[1] / size * _CELLS + _GRID / 2),
         )
-        if min(column, row) >= 0 and max(column, row) < GRID:
+        if min(column, row) >= 0 and max(column, row) < _GRID:
             cells[row, column] += cost
     differences[kinds.MISSING] = missing / max(total, 1e-9)
     differences[kinds.MISSING_WORST] = _worst(cells) * stroke
@@ -205,10 +225,10 @@ def measure_edges(
 
 @inlined
 def _edge_cost(
-    pose: Doubles, matrix: Axes, edge: Floats, window: Window, slack: float, solid: bool
+    pose: Doubles, placed: Doubles, edge: Floats, window: Window, slack: float, solid: bool
 ) -> tuple[float, float]:
     """An edge point's offset on the sheet, and from 0 to 1 how missing it is."""
-    x, y, nx, ny = _placed(pose, matrix, edge, window)
+    x, y, nx, ny = placed[0], placed[1], placed[2], placed[3]
     allowed = _DETAIL_SLACK * slack if edge[PART] == DETAIL else slack
     offset = _edge_offset(window, x, y, nx, ny, 2.2 * allowed, _MEASURE_STEP)
     cost = min(max(abs(offset) / allowed - 1, 0.0), 1.0)
@@ -235,8 +255,8 @@ def _in_break(window: Window, x: float, y: float, dx: float, dy: float) -> bool:
 @inlined
 def _worst(cells: Doubles) -> float:
     worst = 0.0
-    for row in range(GRID - 1):
-        for column in range(GRID - 1):
+    for row in range(_GRID - 1):
+        for column in range(_GRID - 1):
             pair = cells[row, column] + cells[row, column + 1]
             worst = max(worst, pair + cells[row + 1, column] + cells[row + 1, column + 1])
     return worst

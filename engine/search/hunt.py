@@ -20,7 +20,7 @@ RADIUS = 78.0  # at the coarse level, whose vectors are 255 long; wider finds wo
 FIRST_SHELL = 96  # candidates of each probe that are always tried...
 _FIRST_SHARE = 1 / 4000  # ...or this share of the index, since a larger one holds more decoys
 _GROWTH = 3  # each further shell reaches this many times as deep
-_NEW_YIELD, _KNOWN_YIELD = 1 / 400, 1 / 8  # a probe goes on while so much of a shell finds either
+_NEW_YIELD, _KNOWN_YIELD = 1 / 200, 1 / 8  # a probe goes on while so much of a shell finds either
 
 _GLANCE_PROBES, _GLANCE_DEPTH = 8, 3  # a first look for the top K tries so many times K of each
 _SURE = 0.7  # the score that all K must have, for that look to be enough

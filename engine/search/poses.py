@@ -146,6 +146,10 @@ def looks_right(
     a, b, c, d = axes(pose)
     spots, blanks = template.spots, template.blanks
     allowed = leniency * (_MISSES * len(spots) + 0.01)
+    for n in range(len(blanks)):
+        u, v = blanks[n, 0], blanks[n, 1]
+        x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
+        allowed -= _BLANK_MISS * is_set(layers.linework, x, y)
     for n in range(len(spots)):
         u, v = spots[n, 0], spots[n, 1]
         x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
@@ -158,8 +162,4 @@ def looks_right(
                 allowed -= 1
             if allowed < 0:
                 return False
-    for n in range(len(blanks)):
-        u, v = blanks[n, 0], blanks[n, 1]
-        x, y = int(pose[X] + a * u + b * v), int(pose[Y] + c * u + d * v)
-        allowed -= _BLANK_MISS * is_set(layers.linework, x, y)
     return allowed >= 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.kernels import borrowing, kernel
+from ridgefind.engine.layers import Layers
 from ridgefind.engine.regions.words import SLANT
 from ridgefind.engine.search import differences as kinds
 from ridgefind.engine.search.poses import PEN, scale_of
@@ -20,7 +21,6 @@ from ridgefind.engine.search.view import (
     mark_wires,
     view_at,
 )
-from ridgefind.engine.search.window import Window
 from ridgefind.engine.template.frame import Template
 from ridgefind.engine.template.layout import OVERSHOOT_WEIGHT
 from ridgefind.engine.template.patch import PATCH, add_to_patch, pen_step
@@ -46,11 +46,11 @@ class _Piece(NamedTuple):
 
 @kernel
 def measure_surplus(
-    pose: Doubles, template: Template, window: Window, differences: Doubles, patch: Floats
+    pose: Doubles, template: Template, layers: Layers, differences: Doubles, patch: Floats
 ) -> None:
     """Add to the differences, and draw the patch, less what is forgiven."""
     scale, stroke = scale_of(pose), template.pen * template.size
-    view, inked = view_at(pose, template.distance.shape, window)
+    view, inked = view_at(pose, template.distance.shape, layers)
     flat, distance = view.reshape(-1), template.distance.reshape(-1)
     weight, outside = template.ink_weight.reshape(-1), template.outside.reshape(-1)
     slack = max((pose[PEN] + _SLACK_PIXELS) / scale, 0.5) + _SLACK * template.size

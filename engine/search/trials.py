@@ -39,6 +39,16 @@ class Matches(NamedTuple):
     starts: Ints  # probe n has the places from starts[n] up to starts[n + 1]
 
 
+class _Room(NamedTuple):
+    """Arrays that each trial reuses."""
+
+    tiles: Bitmap
+    angles: Doubles
+    curve: Doubles
+    pose: Doubles
+    scratch: fit.Scratch
+
+
 @kernel
 def try_all(
     matches: Matches, earlier: Doubles, template: Template, limits: Limits, layers: Layers
@@ -52,15 +62,16 @@ def try_all(
         for column in range(_NEXT):
             trials[n, column] = earlier[n, column]
         _file(trials, n, grid)
-    leads_to, scratch = np.full(len(matches.regions), -1), np.empty((fit.GRID + 3, poses.TURNS))
-    window = np.empty(1 << 14, np.uint64)
+    leads_to, scratch = np.full(len(matches.regions), -1), fit.scratch_for(template)
+    tiles, rows = np.empty(1 << 14, np.uint64), np.empty((3, poses.TURNS))
     match = 0
     while match < len(leads_to):
+        room = _Room(tiles, rows[0], rows[1], rows[2], scratch)
         match, count, needed = _try_some(
-            matches, match, trials, count, grid, leads_to, template, limits, layers, window, scratch
+            matches, match, trials, count, grid, leads_to, template, limits, layers, room
         )
-        if needed > len(window):
-            window = np.empty(2 * needed, np.uint64)
+        if needed > len(tiles):
+            tiles = np.empty(2 * needed, np.uint64)
         if count == len(trials):
             trials = np.concatenate((trials, trials))
     return trials[:count], grid, leads_to
@@ -77,14 +88,13 @@ def _try_some(
     template: Template,
     limits: Limits,
     layers: Layers,
-    window: Bitmap,
-    scratch: Doubles,
+    room: _Room,
 ) -> tuple[int, int, int]:
-    """Go on from match `first` until `trials` or `window` is too small.
+    """Go on from match `first` until `trials` or the room for tiles is too small.
 
-    Returns the match to resume at, the number of trials, and the window that it needs.
+    Returns the match to resume at, the number of trials, and the tiles that it needs.
     """
-    angles, curve = scratch[-1], scratch[-2]
+    angles, curve = room.angles, room.curve
     for match in range(first, len(leads_to)):
         region, probe = matches.regions[match], matches.probes[match]
         places = matches.places[matches.starts[probe] : matches.starts[probe + 1]]
@@ -106,9 +116,9 @@ def _try_some(
                     trial = _earlier(pose, trials, grid, template)
                     if trial < 0:
                         side = side_for(template.span * scale_of(pose))
-                        if side * side > len(window):
+                        if side * side > len(room.tiles):
                             return match, count, side * side
-                        _try(pose, template, limits, layers, window, side, scratch)
+                        _try(pose, template, limits, layers, side, room)
                         _file(trials, count, grid)
                         trial, count = count, count + 1
                     if leads_to[match] < 0 or trials[trial, COST] < trials[leads_to[match], COST]:
@@ -118,20 +128,14 @@ def _try_some(
 
 @borrowing
 def _try(
-    trial: Doubles,
-    template: Template,
-    limits: Limits,
-    layers: Layers,
-    tiles: Bitmap,
-    side: int,
-    scratch: Doubles,
+    trial: Doubles, template: Template, limits: Limits, layers: Layers, side: int, room: _Room
 ) -> None:
     """Refine a trial's pose and fill in the rest of it. A hopeless one keeps its first pose."""
     trial[COST], trial[STATE] = np.inf, _OPEN
-    pose, differences = scratch[-3], trial[COLUMNS:COST]
+    pose, differences, tiles, scratch = room.pose, trial[COLUMNS:COST], room.tiles, room.scratch
     for column in range(COLUMNS):
         pose[column] = trial[column]
-    window = Window(layers, tiles, side, *cut_window(pose[X], pose[Y], layers, tiles, side))
+    window = Window(layers.shade, tiles, side, *cut_window(pose[X], pose[Y], layers, tiles, side))
     if not fit.refine(pose, template, window, limits.leniency, scratch):
         return
     if not poses.allows(limits, pose, 0.0):

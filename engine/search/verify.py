@@ -6,10 +6,9 @@ from ridgefind.engine.arrays import Doubles, Floats, Ints
 from ridgefind.engine.kernels import kernel
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.search import differences
-from ridgefind.engine.search.poses import ACROSS, COLUMNS, DOWN, Limits, X, Y
+from ridgefind.engine.search.poses import COLUMNS, Limits
 from ridgefind.engine.search.surplus import measure_surplus
 from ridgefind.engine.search.trials import COST, Matches, best_at_spot, try_all
-from ridgefind.engine.search.window import Window, cut_window, side_for
 from ridgefind.engine.template.frame import Template
 from ridgefind.engine.template.patch import PATCH
 
@@ -42,13 +41,9 @@ def verify(
         np.zeros((keeps, MEASURED_COLUMNS)),
         np.zeros((keeps, PATCH, PATCH), np.float32),
     )
-    reach = np.hypot(template.distance.shape[0], template.distance.shape[1]) / 2
     for k in range(keeps):
         for column in range(COST):
             measured[k, column] = trials[kept[k], column]
         pose = measured[k, :COLUMNS]
-        side = side_for(reach * max(pose[ACROSS], pose[DOWN]))
-        tiles = np.empty(side * side, np.uint64)
-        window = Window(layers, tiles, side, *cut_window(pose[X], pose[Y], layers, tiles, side))
-        measure_surplus(pose, template, window, measured[k, COLUMNS:], patches[k])
+        measure_surplus(pose, template, layers, measured[k, COLUMNS:], patches[k])
     return trials, kept[:keeps], measured, patches, leads_to

@@ -3,13 +3,15 @@
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Ints
-from ridgefind.engine.bitmap import any_set
+from ridgefind.engine.bitmap import copy_tiles
 from ridgefind.engine.kernels import borrowing, kernel, put
+from ridgefind.engine.layers import Layers
 from ridgefind.engine.search.poses import ACROSS, DOWN, X, Y, axes
-from ridgefind.engine.search.window import Window, inked, lettered, shaded
+from ridgefind.engine.search.window import Window, corner_for, mark_along, side_for
 from ridgefind.engine.template.frame import Template
 
-LINEWORK, LETTERING, SHADE, EXPLAINED, SEEN, WIRE = 1, 2, 4, 8, 16, 32  # a view's bits
+# The bits of a view's pixels. The first three are the sheet's layers, in their order.
+LINEWORK, LETTERING, SHADE, EXPLAINED, SEEN, WIRE = 1, 2, 4, 8, 16, 32
 INK = LINEWORK | LETTERING
 
 _SAMPLE_STEP = 2.2  # pixels of the sheet: wider is faster, and lets thin lines slip between
@@ -19,10 +21,15 @@ _OWN_STROKE = 0.5  # a line that follows the template's ink for this share of th
 
 
 @kernel
-def view_at(pose: Doubles, shape: tuple[int, int], window: Window) -> tuple[Bytes, Ints]:
+def view_at(pose: Doubles, shape: tuple[int, int], layers: Layers) -> tuple[Bytes, Ints]:
     """The view, inside a blank rim, and a list of its inked and shaded pixels."""
     view = np.zeros(shape, np.uint8)
-    _fill(view, pose, window)
+    side = side_for(np.hypot(shape[0], shape[1]) / 2 * max(pose[ACROSS], pose[DOWN]))
+    column, row = corner_for(pose[X], pose[Y], side)
+    for layer in range(len(layers)):
+        tiles = np.zeros(side * side, np.uint64)
+        if copy_tiles(layers[layer], column, row, side, side, tiles):
+            _draw(view, 1 << layer, pose, Window(layers.shade, tiles, side, 8 * column, 8 * row))
     flat, listed, count = view.reshape(-1), np.empty(view.size, np.int64), 0
     for pixel in range(len(flat)):
         listed[np.uint64(count)] = pixel
@@ -31,23 +38,18 @@ def view_at(pose: Doubles, shape: tuple[int, int], window: Window) -> tuple[Byte
 
 
 @borrowing
-def _fill(view: Bytes, pose: Doubles, window: Window) -> None:
+def _draw(view: Bytes, bit: int, pose: Doubles, window: Window) -> None:
+    """Set a bit wherever the window has ink."""
     a, b, c, d = axes(pose)
     height, width = view.shape
-    flat, samples = view.reshape(-1), int(max(pose[ACROSS], pose[DOWN]) / _SAMPLE_STEP) + 1
-    left, top, side = window.left, window.top, 8 * window.side
-    tinted = any_set(window.layers.shade, left, top, left + side, top + side)
+    samples = int(max(pose[ACROSS], pose[DOWN]) / _SAMPLE_STEP) + 1
     for row in range(1, height - 1):
+        line = view[row, 1:-1]
         for n in range(samples * samples):
-            u = (n % samples + 0.5) / samples - width / 2
+            u = (n % samples + 0.5) / samples - width / 2 + 1
             v = (n // samples + 0.5) / samples - height / 2 + row
             x, y = pose[X] - window.left + a * u + b * v, pose[Y] - window.top + c * u + d * v
-            for column in range(1, width - 1):
-                at_x, at_y, pixel = x + a * column, y + c * column, np.uint64(row * width + column)
-                if inked(window, at_x, at_y):
-                    flat[pixel] |= LETTERING if lettered(window, at_x, at_y) else LINEWORK
-                elif tinted and shaded(window, at_x, at_y):
-                    flat[pixel] |= SHADE
+            mark_along(window, x, y, a, c, bit, line)
 
 
 @kernel

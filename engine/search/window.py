@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.bitmap import Bitmap, bit_of, copy_tiles, is_set
 from ridgefind.engine.kernels import borrowing, inlined
 from ridgefind.engine.layers import Layers
@@ -12,7 +13,7 @@ from ridgefind.engine.layers import Layers
 class Window(NamedTuple):
     """`tiles` holds `side` rows of `side`, and starts at the sheet's pixel (left, top)."""
 
-    layers: Layers
+    shade: Bitmap  # of the whole sheet, since it is seldom asked for
     tiles: Bitmap
     side: int
     left: int
@@ -25,10 +26,16 @@ def side_for(reach: float) -> int:
     return int(reach / 4) + 2
 
 
+@inlined
+def corner_for(x: float, y: float, side: int) -> tuple[int, int]:
+    """The column and row of the first tile of a window round a point."""
+    return int(np.rint(x / 8 - side / 2)), int(np.rint(y / 8 - side / 2))
+
+
 @borrowing
 def cut_window(x: float, y: float, layers: Layers, tiles: Bitmap, side: int) -> tuple[int, int]:
     """Copy the ink round a point into `tiles`, and return where that starts."""
-    column, row = int(np.rint(x / 8 - side / 2)), int(np.rint(y / 8 - side / 2))
+    column, row = corner_for(x, y, side)
     for n in range(side * side):
         tiles[np.uint64(n)] = 0
     copy_tiles(layers.linework, column, row, side, side, tiles)
@@ -40,17 +47,22 @@ def cut_window(x: float, y: float, layers: Layers, tiles: Bitmap, side: int) -> 
 def inked(window: Window, x: float, y: float) -> bool:
     """Whether a point in the window's own coordinates is ink. None outside it is."""
     column, row, side = np.uint64(int(x) >> 3), np.uint64(int(y) >> 3), np.uint64(window.side)
-    inside = column < side and row < side
-    return inside and bit_of(window.tiles[row * side + column], int(x), int(y))
+    inside = (column < side) & (row < side)
+    return inside & bit_of(window.tiles[(row * side + column) * inside], int(x), int(y))
 
 
 @inlined
-def lettered(window: Window, x: float, y: float) -> bool:
-    """Whether such a point is on a letter of a word."""
-    return is_set(window.layers.lettering, window.left + int(x), window.top + int(y))
+def mark_along(
+    window: Window, x: float, y: float, dx: float, dy: float, bit: int, marks: Bytes
+) -> None:
+    """Set a bit in each mark whose step from (x, y) is ink. Every step must be in the window."""
+    for n in range(len(marks)):
+        column, row = np.int32(x + dx * n), np.int32(y + dy * n)
+        tile = window.tiles[np.uint32((row >> 3) * window.side + (column >> 3))]
+        marks[n] |= bit * bit_of(tile, column, row)
 
 
 @inlined
 def shaded(window: Window, x: float, y: float) -> bool:
     """Whether such a point is in a mid-tone fill."""
-    return is_set(window.layers.shade, window.left + int(x), window.top + int(y))
+    return is_set(window.shade, window.left + int(x), window.top + int(y))

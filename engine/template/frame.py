@@ -39,6 +39,7 @@ class Template(NamedTuple):
     detailed: bool  # whether it has details
     edges: Floats  # any first few of them are spread all over
     fitted: Floats  # the rows of `edges` that steer a pose
+    slopes: Floats  # how far each unknown of a pose moves each of those; see `_slopes`
     spacing: float  # between edge points
     fills: Floats  # points deep in solid ink: place, depth, and the stroke that each is worth
     spots: Floats  # a few points on ink, spread out
@@ -113,6 +114,7 @@ def frame(anatomy: Anatomy) -> Framed:
         detailed=bool(layout.details.any()),
         edges=edges,
         fitted=fitted,
+        slopes=_slopes(fitted, size),
         spacing=spacing / zoom,
         fills=_fills(distance, ink_weight, size, pen),
         spots=spots,
@@ -156,6 +158,16 @@ def _edges(layout: Layout) -> tuple[Floats, float]:
     parts = np.where(layout.details[y, x], DETAIL, np.where(on_lead, LEAD, BODY))
     edges = np.column_stack([points, normals, layout.ink_weight[y, x], gaps, inner, parts])
     return edges[np.argsort(np.arange(len(edges)) * _GOLDEN % 1)].astype(np.float32), spacing
+
+
+def _slopes(edges: Floats, size: float) -> Floats:
+    """A row for each of a pose's two shifts, its turn, its two scales and its pen.
+
+    Each is measured by the distance that it moves the template's rim, and moves an edge along its
+    normal by the slope times that.
+    """
+    (u, v), nx, ny = 2 * edges[:, :2].T / size, edges[:, NX], edges[:, NY]
+    return np.array([nx, ny, nx * v - ny * u, nx * u, ny * v, np.ones_like(u)], np.float32)
 
 
 def _symmetries(edges: Floats, layout: Layout) -> int:
