@@ -1,5 +1,6 @@
 """The `ridgefind` command: gathers the commands, and turns failures into one line and a status."""
 
+import contextlib
 import gc
 import io
 import logging
@@ -20,7 +21,8 @@ from ridgefind.cli.commands import (
     recognition,
     search,
 )
-from ridgefind.cli.terminal import Status, complain, discard, note
+from ridgefind.cli.terminal import Status, complain, discard, note, progress
+from ridgefind.compiling import compile_all, has_compiled
 
 # More than the imports make: at the default of 700, collecting is much of a short command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
@@ -85,6 +87,15 @@ def _options(
     """
 
 
+def _compile_the_rest() -> None:
+    """If this is cut short, the command has still done its work, and a later one compiles."""
+    with (
+        contextlib.suppress(KeyboardInterrupt, RidgefindError, OSError),
+        progress("Compiling the other commands") as update,
+    ):
+        compile_all(update)
+
+
 def main() -> None:
     """Run the command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -98,5 +109,9 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         app(prog_name="ridgefind")
+    except SystemExit as ending:
+        if ending.code in (Status.SUCCESS, Status.NO_HIT, Status.SKIPPED_FILES) and has_compiled():
+            _compile_the_rest()
+        raise
     finally:
         gc.freeze()  # skips the collection at exit

@@ -1,17 +1,29 @@
 """How long work tells its caller how far it has come, since the library never prints."""
 
-import functools
 import logging
+import threading
 from collections.abc import Callable
 
 Progress = Callable[[int, int], None]  # called with the steps that are done, and their total
+
+COMPILING = "Compiling for this machine, which takes a minute or so, once."
+
+_logged: set[str] = set()
+_lock = threading.Lock()
 
 
 def unwatched(done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-@functools.cache
 def log_once(message: str) -> None:
     """Give news that every worker and thread may have, such as that it is compiling."""
-    logging.getLogger("ridgefind").info(message)
+    with _lock:
+        if message not in _logged:
+            _logged.add(message)
+            logging.getLogger("ridgefind").info(message)
+
+
+def has_compiled() -> bool:
+    """Whether this process, or a worker of its own, has had to compile anything."""
+    return COMPILING in _logged

@@ -2,14 +2,12 @@
 
 import gc
 import itertools
-import json
 import logging
 import os
 import pickle
 import queue
 import sys
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -17,12 +15,12 @@ from ridgefind.engine.describe import describe
 from ridgefind.engine.errors import DrawingError
 from ridgefind.engine.sheets.read import count_pages, read_sheets
 from ridgefind.engine.sheets.sheet import Sheet
+from ridgefind.engine.store.labels import pack_labels
 from ridgefind.engine.store.manifest import digest_of
 from ridgefind.indexer.jobs import DescribedSheet, Fault, Job, Survey
 
 # Formats that give one page without parsing the others, so that workers can share a file.
 _PAGED = frozenset({".pdf", ".tif", ".tiff"})
-_LABEL_DECIMALS = 2  # of a label's box: finer than a pixel in any sheet's unit
 
 
 def extract(job: Job) -> Iterator[Survey | DescribedSheet | Fault]:
@@ -62,12 +60,7 @@ def _describe(sheet: Sheet, whole_only: bool) -> DescribedSheet:
         "pixels": sheet.ink.shape[::-1],
         "block": sheet.block,
     }
-    labels = [
-        (text, *(round(float(x), _LABEL_DECIMALS) for x in box)) for text, box in sheet.labels
-    ]
-    description = describe(sheet, whole_only=whole_only)
-    text = json.dumps(labels, separators=(",", ":")).encode()
-    return DescribedSheet(facts, zlib.compress(text), description)
+    return DescribedSheet(facts, pack_labels(sheet.labels), describe(sheet, whole_only=whole_only))
 
 
 class _Forwarder(logging.Handler):

@@ -52,7 +52,8 @@ def held(index):
         for table in tables.values():
             if rows := table.rows(sheet.id):
                 arrays += [table.records(rows), table.codes(0, rows), table.codes(1, rows)]
-        facts = repr((sheet.size, sheet.dpi, sheet.pixels, snapshot.labels(sheet.id))).encode()
+        texts, boxes = snapshot.labels(sheet.id)
+        facts = repr((sheet.size, sheet.dpi, sheet.pixels, texts, boxes.tolist())).encode()
         digest = hashlib.sha256(facts + b"".join(array.tobytes() for array in arrays))
         digests[sheet.path, sheet.page] = digest.hexdigest()
     for table in tables.values():

@@ -1,27 +1,15 @@
 """The text nearest to each hit."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Ints
+from ridgefind.engine.arrays import Doubles, Floats, Ints
 from ridgefind.engine.kernels import borrowing
 from ridgefind.engine.store.snapshot import Snapshot
-
-_Text = tuple[list[str], Doubles]
-_read: WeakKeyDictionary[Snapshot, dict[int, _Text]] = WeakKeyDictionary()
 
 
 def nearest_texts(snapshot: Snapshot, sheet: int, boxes: Doubles) -> list[str | None]:
     """For each box on a sheet, the nearest label; None if the sheet has no text layer."""
-    sheets = _read.setdefault(snapshot, {})
-    if sheet not in sheets:
-        labels = snapshot.labels(sheet)
-        sheets[sheet] = (
-            [each.text for each in labels],
-            np.array([each.box for each in labels], float),
-        )
-    texts, places = sheets[sheet]
+    texts, places = snapshot.labels(sheet)
     if not texts:
         return [None] * len(boxes)
     nearest = np.empty(len(boxes), np.int64)
@@ -30,7 +18,7 @@ def nearest_texts(snapshot: Snapshot, sheet: int, boxes: Doubles) -> list[str | 
 
 
 @borrowing
-def _nearest(boxes: Doubles, labels: Doubles, nearest: Ints) -> None:
+def _nearest(boxes: Doubles, labels: Floats, nearest: Ints) -> None:
     """The label whose box comes closest to each box's centre."""
     for n in range(len(boxes)):
         x, y, least = (boxes[n, 0] + boxes[n, 2]) / 2, (boxes[n, 1] + boxes[n, 3]) / 2, np.inf

@@ -2,9 +2,7 @@
 
 import bisect
 import itertools
-import json
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +14,8 @@ import numpy as np
 from ridgefind.engine.arrays import Flags, Ints
 from ridgefind.engine.errors import StoreError
 from ridgefind.engine.layers import Layers
-from ridgefind.engine.sheets.sheet import Label
 from ridgefind.engine.store.catalog import Kind
+from ridgefind.engine.store.labels import Labels, unpack_labels
 from ridgefind.engine.store.manifest import Column, DrawingEntry, names_of, shown_path
 from ridgefind.engine.store.segment import Segment
 from ridgefind.engine.store.shard import Shard
@@ -113,11 +111,10 @@ class Snapshot:
             self._layers[id] = Layers.from_bytes(shard.catalog.pinned(Kind.LAYERS.key(local)).data)
         return self._layers[id]
 
-    def labels(self, id: int) -> tuple[Label, ...]:
+    def labels(self, id: int) -> Labels:
         """A sheet's text."""
         shard, local = self._home(int(id))
-        stored = json.loads(zlib.decompress(shard.catalog.get(Kind.LABELS.key(local))))
-        return tuple(Label(text, (x0, y0, x1, y1)) for text, x0, y0, x1, y1 in stored)
+        return unpack_labels(shard.catalog.get(Kind.LABELS.key(local)))
 
     def table(self, name: str) -> Table:
         """The rows of all sheets in one table. It is empty if no sheet has any."""
