@@ -14,7 +14,7 @@ from ridgefind.engine.search.inspector import Inspector
 from ridgefind.engine.store.snapshot import Snapshot
 from ridgefind.engine.template.anatomy import dissect
 from ridgefind.engine.template.frame import frame
-from ridgefind.engine.template.probes import find_probes
+from ridgefind.engine.template.probes import MOST_PROBES, find_probes
 
 RADIUS = 78.0  # at the coarse level, whose vectors are 255 long; wider finds worse copies, slowly
 FIRST_SHELL = 96  # candidates of each probe that are always tried...
@@ -22,8 +22,9 @@ _FIRST_SHARE = 1 / 4000  # ...or this share of the index, since a larger one hol
 _GROWTH = 3  # each further shell reaches this many times as deep
 _NEW_YIELD, _KNOWN_YIELD = 1 / 200, 1 / 8  # a probe goes on while so much of a shell finds either
 
-_GLANCE_PROBES, _GLANCE_DEPTH = 8, 3  # a first look for the top K tries so many times K of each
-_SURE = 0.7  # the score that all K must have, for that look to be enough
+# The first looks for the top K: how many probes each tries, and how many times K of their nearest.
+_GLANCES = ((8, 3), (MOST_PROBES, 6))
+_SURE = 0.7  # the score that all K must have, for such a look to be enough
 _MISSES = 5  # however weak, this many poses are found, to show when nothing is accepted
 _LENIENCIES = (2.0, np.inf)  # of the further looks that make up a number of poses
 
@@ -46,12 +47,13 @@ def hunt(
     inspector = Inspector(snapshot, probes, Assessor(framed, example.dpi, filters))
     if not (len(table) and len(probes)):
         return inspector.found()
-    if enough is not None and _GLANCE_DEPTH * enough <= FIRST_SHELL * _GROWTH:
-        inspector.inspect(
-            candidates.nearest(table, probes.first(_GLANCE_PROBES), _GLANCE_DEPTH * enough, sheets)
-        )
-        if np.count_nonzero((found := inspector.found()).scores >= _SURE) >= enough:
-            return found
+    if enough is not None and enough <= FIRST_SHELL:
+        for count, depth in _GLANCES:
+            inspector.inspect(
+                candidates.nearest(table, probes.first(count), depth * enough, sheets)
+            )
+            if np.count_nonzero((found := inspector.found()).scores >= _SURE) >= enough:
+                return found
     pool = candidates.within(table, probes, RADIUS, sheets)
     _exhaust(inspector, pool, max(FIRST_SHELL, round(_FIRST_SHARE * len(table))))
     least = max(least, _MISSES)
