@@ -30,9 +30,9 @@ _LABELLED = 0.3  # with this much text inside, stray ink there counts half, as a
 _PART = 0.25  # a part is missing or extra once this much ink is; more of it says little more
 
 # Each distance at a cost of 1, for the ridgelet levels and the size functions.
-_DISTANCES = np.array([0.05, 0.06, 0.04, 0.1, 3.0])
+_DISTANCES = np.array([0.04, 0.048, 0.032, 0.08, 2.4])
 _COARSENESS = np.array([0, 0, 2.5, 0, 0])  # and how much more it counts on few pixels
-_GAINS = np.array([2.9, 6.5])  # from the prices below to the cost of missing ink, and of extra ink
+_GAINS = np.array([2.7, 5.5])  # from the prices below to the cost of missing ink, and of extra ink
 
 
 class _Setting(NamedTuple):

@@ -111,9 +111,9 @@ def _is_bar(arm: _Arm, arms: list[_Arm], pen: float) -> bool:
     )
 
 
-def _standing(arm: _Arm) -> tuple[bool, float]:
+def _standing(arm: _Arm) -> tuple[bool, bool, float]:
     """Of two arms that cross each other's middles, the higher is the lead."""
-    return arm.cut, arm.span * (1 if arm.balanced else 2)
+    return arm.cut, not arm.balanced, arm.span
 
 
 def _crossing(arm: _Arm, other: _Arm) -> float:
