@@ -19,7 +19,7 @@ from ridgefind.engine.search import differences as kinds
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _FITTED: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
-MEASURES, WEIGHTS = tuple(_FITTED), np.array(list(_FITTED.values()))
+MEASURES, WEIGHTS = tuple(_FITTED), np.array(list(_FITTED.values())) / sum(_FITTED.values())
 THRESHOLD = 0.5
 DIGITS = 4  # of a score; beyond them, equal poses would differ by rounding alone
 

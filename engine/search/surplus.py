@@ -149,7 +149,9 @@ def _charge(
         elif loose and thin and spread < 2 * template.pen:
             differences[kinds.DASHES] += piece.beyond / max(piece.nearby, 1e-9)
         elif abs(xy) > SLANT * np.sqrt(xx * yy) and template.pen < spread < _ARROW * template.size:
-            differences[kinds.SLANTED] += piece.nearby
+            differences[kinds.SLANTED] += piece.nearby * (
+                loose or thin
+            )  # or else a neighbour's corner
     outside, weights = template.outside.reshape(-1), template.extra_weight.reshape(-1)
     for pixel in members:
         if outside[pixel] == 0 or (piece.attached and not piece.leaves):
