@@ -37,6 +37,7 @@ class Figure(NamedTuple):
     line_groups: Ints
     discs: Doubles  # x, y, radius, a pair's direction (or NaN), and the ellipse that shows
     anchors: Ints  # (discs, 2): the groups that each one shows
+    worn: bool = False  # whether the lines had to be mended
 
 
 def find_discs(parts: Parts, chosen: Flags, *, mend: bool = True) -> Figure:
@@ -46,7 +47,7 @@ def find_discs(parts: Parts, chosen: Flags, *, mend: bool = True) -> Figure:
     strokes = trace(skeleton, thin(skeleton, pixels))
     if mend and (ink := mended(parts, chosen, strokes)) is not None:
         parts = split(ink)
-        return find_discs(parts, np.ones(len(parts.sizes), bool), mend=False)
+        return find_discs(parts, np.ones(len(parts.sizes), bool), mend=False)._replace(worn=True)
     minor = parts.sizes < min(MINOR_SIZE, parts.sizes.max(initial=0) / 2)
     groups = np.where(minor, np.arange(1, len(minor) + 1), 0)
     rules = (

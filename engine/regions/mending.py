@@ -12,6 +12,8 @@ from ridgefind.engine.regions.strokes import Strokes, free_ends
 _WIDEST_BREAK = 9.0  # pixels between the tips of two centre lines
 _FACING = 0.7  # the least cosine between each stroke and the bridge, unless the tips all but touch
 _TOUCHING = 4.0  # pixels
+_SPARSE, _SCRAP_AREA = 0.2, 50  # a letter inks more of its size squared, and more pixels
+_GROWN = 6  # pixels: a wider gap parts two scraps
 _WORN = 0.12  # bridges to a corner; with fewer, the gaps are taken to be meant
 
 
@@ -26,6 +28,16 @@ def mended(parts: Parts, chosen: Flags, strokes: Strokes) -> Ink | None:
     cv2.polylines(canvas, list(bridges), False, (1,), 2)
     cv2.morphologyEx(canvas, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8), dst=canvas)
     return canvas[BORDER:, BORDER:][: parts.shape[0], : parts.shape[1]]
+
+
+def fragments(parts: Parts, anchors: Flags) -> Flags:
+    """The `anchors`, and the scraps of line that run on from them across small breaks."""
+    area = parts.moments[:, 0]
+    linear = anchors | (area < np.maximum(_SPARSE * parts.sizes**2, _SCRAP_AREA))
+    grown = cv2.dilate(parts.drawn(linear), np.ones((_GROWN, _GROWN), np.uint8))
+    piece = np.zeros(len(anchors), np.int64)
+    piece[parts.of_run] = cv2.connectedComponents(grown)[1][parts.runs[:, 0], parts.runs[:, 1]]
+    return linear & np.isin(piece, piece[anchors])
 
 
 @kernel
