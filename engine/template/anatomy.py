@@ -50,6 +50,7 @@ class Anatomy:
     details: Ink  # small parts of their own: dashes, arrows, signs and enclosed letters
     text: Ink  # labels, which differ from one instance to the next
     shade: Ink
+    cut: Ink  # where the crop cut a stroke, which may run on in any way
     leads: list[Lead]
     pen: float
     to_example: Doubles  # 2 × 3, from these images to the example's pixels
@@ -136,6 +137,7 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
         details=parts.image(~core & ~text).copy(),
         text=parts.image(text) | touching,
         shade=_closed(resampled(cleaned.shade, matrix, (width, height)), 2 * pen),
+        cut=cut & (not wiring.is_trimmed(cleaned.ink)),
         leads=leads,
         pen=pen,
         to_example=np.asarray(cv2.invertAffineTransform(matrix), np.float64) * cleaned.reduction,

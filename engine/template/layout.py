@@ -41,6 +41,7 @@ class Layout:
     details: Ink
     text: Ink
     shade: Ink
+    cut: Ink
     pen: float
     half: Doubles  # the body's half width and height, details included
     shape: tuple[int, int]  # of the frame, which is coarser...
@@ -84,7 +85,11 @@ class Layout:
         """How much ink that the example lacks counts against a hit."""
         weight = _FAR_WEIGHT + (1 - _FAR_WEIGHT) / (1 + (self.outside / (_NEAR * self.size)) ** 2)
         tips = tips_of(self.wired, 2 * self.pen) & self.body
-        weight[distance_to(tips) < _OVERSHOOT * self.size] = OVERSHOOT_WEIGHT
+        cut = tips & (distance_to(self.cut) < 2 * self.pen) if self.cut.any() else self.cut
+        weight[distance_to(tips & ~cut) < _OVERSHOOT * self.size] = OVERSHOOT_WEIGHT
+        weight[(distance_to(cut) < 2 * _OVERSHOOT * self.size) & (self.outside > 0)] *= (
+            _WIRING_WEIGHT
+        )
         weight *= 1 - (1 - _WIRING_WEIGHT) * self._along_lead
         weight[distance_to(self.through) <= self.pen] *= _WIRING_WEIGHT
         weight[distance_to(self.shade) <= self.pen / 2] = 0
@@ -111,10 +116,8 @@ def lay_out(anatomy: Anatomy) -> tuple[Layout, Doubles]:
     rows, columns = (2 * round((side / 2 + margin) / zoom) for side in (height, width))
     canvas = (round(columns * zoom), round(rows * zoom))
     shift = np.round(np.divide(canvas, 2) - (left + width / 2, top + height / 2))
-    core, body, details, text, shade = (
-        resampled(image, np.column_stack([np.eye(2), shift]), canvas)
-        for image in (anatomy.core, anatomy.body, anatomy.details, anatomy.text, anatomy.shade)
-    )
+    given = anatomy.core, anatomy.body, anatomy.details, anatomy.text, anatomy.shade, anatomy.cut
+    core, *others = (resampled(each, np.column_stack([np.eye(2), shift]), canvas) for each in given)
     wired, through = core.copy(), np.zeros_like(core)
     leads = [lead._replace(base=lead.base + shift) for lead in anatomy.leads]
     for lead in leads:
@@ -125,5 +128,6 @@ def lay_out(anatomy: Anatomy) -> tuple[Layout, Doubles]:
                     strip(lead, float((other.base - lead.base) @ lead.outward), 0, lead.width)
                 ] = 1
     through &= enclosed(core)
-    images = core, wired, through, body, details, text, shade
+    body, details, text, shade, cut = others
+    images = core, wired, through, body, details, text, shade, cut
     return Layout(*images, anatomy.pen, np.divide([width, height], 2), (rows, columns), zoom), shift

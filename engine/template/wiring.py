@@ -28,11 +28,16 @@ def cut_ink(ink: Ink) -> Ink:
     return cut
 
 
+def is_trimmed(ink: Ink) -> bool:
+    """Whether a picture was trimmed to its ink, and so has cut nothing."""
+    return all(view[:3].any() for view in _sides(ink))
+
+
 def without_cut_wiring(ink: Ink, pen: float) -> Ink:
     """Redraw as a plain lead any that runs into a corner or a junction at the crop's edge."""
     ink = ink.copy()
-    if all(view[:3].any() for view in _sides(ink)):
-        return ink  # a picture trimmed to its ink has cut nothing
+    if is_trimmed(ink):
+        return ink
     for view in _sides(ink):
         for left, top, across, down, _ in _necks(np.ascontiguousarray(view), pen):
             columns, severed = slice(left, left + across), view.copy()
