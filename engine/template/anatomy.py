@@ -43,12 +43,13 @@ _PLAIN = "it is too plain to mean anything, like a dot or a bare line; take in m
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """Images of one shape. Whatever is in none of them is blank or a stray."""
+    """Images of one shape."""
 
     core: Ink  # the large parts, with their leads
     body: Ink  # the core without them
     details: Ink  # small parts of their own: dashes, arrows, signs and enclosed letters
     text: Ink  # labels, which differ from one instance to the next
+    strays: Ink  # all that the example shows besides its core and details
     shade: Ink
     cut: Ink  # where the crop cut a stroke, which may run on in any way
     leads: list[Lead]
@@ -63,6 +64,7 @@ class Anatomy:
 
 class _Cleaned(NamedTuple):
     ink: Ink
+    given: Ink  # with its scraps and wiring
     shade: Ink
     pen: float
     reduction: int  # how many times smaller than the example
@@ -89,7 +91,7 @@ def _clean(example: Example) -> _Cleaned:
     parts = split(ink)
     if len(parts.moments) > MOST_PARTS or len(parts.runs) > _MOST_CROSSINGS * max(ink.shape):
         raise ExampleError("it holds far more than one symbol; give a box round one")
-    ink = parts.image(np.ones(len(parts.moments), bool)).copy()
+    ink = given = parts.image(np.ones(len(parts.moments), bool)).copy()
     if max(cv2.boundingRect(ink)[2:]) < SMALLEST:
         raise ExampleError(f"it is under {SMALLEST} pixels across; give a larger picture of it")
     if is_plain(ink):
@@ -98,7 +100,7 @@ def _clean(example: Example) -> _Cleaned:
     ink = wiring.without_cut_wiring(parts.image(~strays.scraps(parts, pen)), pen)
     if max(cv2.boundingRect(ink)[2:]) < SMALLEST:
         raise ExampleError(_PLAIN)
-    return _Cleaned(ink, shade, pen, reduction)
+    return _Cleaned(ink, given, shade, pen, reduction)
 
 
 def _reduced(ink: Ink, factor: int) -> Ink:
@@ -130,12 +132,14 @@ def _dissect_at(cleaned: _Cleaned, angle: float) -> Anatomy:
     text &= ~core
     text |= strays.lone_letters(parts, core, text, pen)
     core_ink = parts.image(core).copy()
-    leads = find_leads(core_ink, cut, pen)
+    leads, details = find_leads(core_ink, cut, pen), parts.image(~core & ~text).copy()
+    given = resampled(cleaned.given, matrix, (width, height), level)
     return Anatomy(
         core=core_ink,
         body=without(core_ink, leads, pen),
-        details=parts.image(~core & ~text).copy(),
+        details=details,
         text=parts.image(text) | touching,
+        strays=given & (distance_to(core_ink | details) > pen / 2),
         shade=_closed(resampled(cleaned.shade, matrix, (width, height)), 2 * pen),
         cut=cut & (not wiring.is_trimmed(cleaned.ink)),
         leads=leads,

@@ -26,6 +26,7 @@ _NEAR = 0.12  # ink this far outside the body counts against it at half weight..
 _FAR_WEIGHT = 0.12  # ...and at this, when it is at the edge of the margin
 _OVERSHOOT = 0.16  # how far from a free end that holds
 _WIRING_WEIGHT = 0.3  # ink along a lead's line, outside the body or under it, may be wiring
+_FEW_WIRES = 4  # with more, as a chip has, ever more of the ink outside is its circuit
 _TEXT_WEIGHT = 0.25  # and ink where the example has a label may be another label
 _LOOSE_DETAIL_WEIGHT = 0.3  # a detail outside the body is often drawn a little elsewhere
 
@@ -40,8 +41,10 @@ class Layout:
     body: Ink
     details: Ink
     text: Ink
+    strays: Ink
     shade: Ink
     cut: Ink
+    wires: int  # how many leave it
     pen: float
     half: Doubles  # the body's half width and height, details included
     shape: tuple[int, int]  # of the frame, which is coarser...
@@ -91,8 +94,9 @@ class Layout:
             _WIRING_WEIGHT
         )
         weight *= 1 - (1 - _WIRING_WEIGHT) * self._along_lead
+        weight[self.outside > 0] *= (_FEW_WIRES / max(self.wires, _FEW_WIRES)) ** 2
         weight[distance_to(self.through) <= self.pen] *= _WIRING_WEIGHT
-        weight[distance_to(self.shade) <= self.pen / 2] = 0
+        weight[distance_to(self.shade | self.strays) <= self.pen / 2] = 0
         loose_detail = (self._to_details < 1.5 * self.pen) & (self.outside > 0)
         weight[(distance_to(self.text) < 2 * self.pen) | loose_detail] *= _TEXT_WEIGHT
         return weight
@@ -116,8 +120,11 @@ def lay_out(anatomy: Anatomy) -> tuple[Layout, Doubles]:
     rows, columns = (2 * round((side / 2 + margin) / zoom) for side in (height, width))
     canvas = (round(columns * zoom), round(rows * zoom))
     shift = np.round(np.divide(canvas, 2) - (left + width / 2, top + height / 2))
-    given = anatomy.core, anatomy.body, anatomy.details, anatomy.text, anatomy.shade, anatomy.cut
-    core, *others = (resampled(each, np.column_stack([np.eye(2), shift]), canvas) for each in given)
+    images = {
+        name: resampled(getattr(anatomy, name), np.column_stack([np.eye(2), shift]), canvas)
+        for name in ("core", "body", "details", "text", "strays", "shade", "cut")
+    }
+    core = images["core"]
     wired, through = core.copy(), np.zeros_like(core)
     leads = [lead._replace(base=lead.base + shift) for lead in anatomy.leads]
     for lead in leads:
@@ -128,6 +135,16 @@ def lay_out(anatomy: Anatomy) -> tuple[Layout, Doubles]:
                     strip(lead, float((other.base - lead.base) @ lead.outward), 0, lead.width)
                 ] = 1
     through &= enclosed(core)
-    body, details, text, shade, cut = others
-    images = core, wired, through, body, details, text, shade, cut
-    return Layout(*images, anatomy.pen, np.divide([width, height], 2), (rows, columns), zoom), shift
+    wires = max(len(leads), cv2.connectedComponents(anatomy.cut & anatomy.core)[0] - 1)
+    half = np.divide([width, height], 2)
+    layout = Layout(
+        **images,
+        wired=wired,
+        through=through,
+        wires=wires,
+        pen=anatomy.pen,
+        half=half,
+        shape=(rows, columns),
+        zoom=zoom,
+    )
+    return layout, shift
