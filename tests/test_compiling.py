@@ -6,8 +6,14 @@ import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 
 from commands import run
+from numba.extending import is_jitted
+
+from ridgefind import engine
+from ridgefind.compiling import compile_all
+from ridgefind.engine.kernel_cache import cache_folder
 
 NOTE = "Compiling"
 FEW_KERNELS = """
@@ -32,6 +38,21 @@ def test_a_second_process_compiles_nothing(archive, tmp_path):
 
     _, second = ("".join(notes(attempt)) for attempt in (1, 2))
     assert NOTE not in second
+
+
+def test_compiling_everything_leaves_no_kernel_out():
+    compile_all()
+    modules = (
+        import_module(each.name) for each in walk_packages(engine.__path__, "ridgefind.engine.")
+    )
+    kernels = {
+        f"{module.__name__.rpartition('.')[2]}.{name}"
+        for module in modules
+        for name, value in vars(module).items()
+        if is_jitted(value) and value.__module__ == module.__name__
+    }
+    assert len(kernels) > 100
+    assert kernels <= {path.name.partition("-")[0] for path in Path(cache_folder()).rglob("*.nbi")}
 
 
 def test_a_read_only_install_compiles_once_into_the_users_cache(archive, tmp_path):

@@ -39,7 +39,7 @@ class Assessor:
         layout = self._framed.layout
         return Found(
             sheets=ids.astype(np.int64),
-            boxes=(self._boxes(placed) / np.column_stack([width, height] * 2)).clip(0, 1),
+            boxes=(self.boxes(placed) / np.column_stack([width, height] * 2)).clip(0, 1),
             turns=self._turns(placed, dpi),
             bodies=footprints(placed, layout.half / layout.zoom),
             strokes=differences[:, kinds.STROKES] * differences[:, kinds.PIXELS],
@@ -48,7 +48,8 @@ class Assessor:
             scores=scoring.fuse(costs),
         )
 
-    def _boxes(self, placed: Doubles) -> Doubles:
+    def boxes(self, placed: Doubles) -> Doubles:
+        """The box round the example in each pose, in pixels of the sheet."""
         x, y, angle, across, down, pen, mirror = placed.T[:, :, None]
         u, v = self._framed.hull.T
         points = x + 1j * y + (u * across * mirror + 1j * v * down) * np.exp(-1j * angle)

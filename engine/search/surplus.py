@@ -78,7 +78,8 @@ def measure_surplus(
             differences[kinds.TEXT] += extra[pixel] / stroke
         else:
             neighbours += 1
-    differences[kinds.WORD] = letters / max(body, 1.0) * min(2 * neighbours / stroke + 0.2, 1.0)
+    lettered = (letters / max(body, 1.0)) ** 2  # a little is only a label that crowds the outline
+    differences[kinds.WORD] = lettered * min(2 * neighbours / stroke + 0.2, 1.0)
 
 
 @borrowing
