@@ -47,7 +47,7 @@ def cut_window(x: float, y: float, layers: Layers, tiles: Bitmap, side: int) -> 
 def inked(window: Window, x: float, y: float) -> bool:
     """Whether a point in the window's own coordinates is ink. None outside it is."""
     column, row, side = np.uint64(int(x) >> 3), np.uint64(int(y) >> 3), np.uint64(window.side)
-    inside = (column < side) & (row < side)
+    inside = bool((column < side) & (row < side))
     return inside & bit_of(window.tiles[(row * side + column) * inside], int(x), int(y))
 
 
@@ -57,7 +57,7 @@ def mark_along(
 ) -> None:
     """Set a bit in each mark whose step from (x, y) is ink. Every step must be in the window."""
     for n in range(len(marks)):
-        column, row = np.int32(x + dx * n), np.int32(y + dy * n)
+        column, row = int(np.int32(x + dx * n)), int(np.int32(y + dy * n))
         tile = window.tiles[np.uint32((row >> 3) * window.side + (column >> 3))]
         marks[n] |= bit * bit_of(tile, column, row)
 
