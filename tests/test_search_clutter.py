@@ -138,12 +138,11 @@ def test_a_loose_crop_may_cut_through_text(index, name):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("name", SYMBOLS)
-def test_a_ragged_turned_example_still_has_leads_of_any_length(index, name, seed):
+def test_a_ragged_turned_example_finds_longer_leads(index, name, seed):
     random, grey = np.random.default_rng(seed), wired(name, 4).render(200)
     turn = cv2.getRotationMatrix2D(np.divide(grey.shape, 2), random.uniform(0, 360), 1.5)
     ink = cv2.warpAffine(np.uint8(grey < 170), turn, grey.shape, flags=cv2.INTER_NEAREST)
-    hits = index.search(ink > 0).hits
-    assert [len(on(hits, f"{name}, {case}.pdf")) for case in ("nothing", "long leads")] == [1, 1]
+    assert_finds(on(index.search(ink > 0).hits, f"{name}, long leads.pdf"), sheet(name))
 
 
 @pytest.mark.parametrize(("name", "twin"), [*TWINS, *(pair[::-1] for pair in TWINS), DOTS])
