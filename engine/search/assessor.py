@@ -65,13 +65,15 @@ class Assessor:
     def _limits(self, dpi: float, leniency: float) -> poses.Limits:
         filters, upright = self.filters, self._framed.upright
         least, greatest = (scale * dpi / self._inch for scale in filters.scale)
-        # Each mirrored pose of a symmetric template is also an unmirrored one.
-        plain = filters.mirrored is None and not filters.angles and self.template.symmetries & 3
+        # Poses that a symmetry makes alike are tried once, unless a filter tells them apart.
+        symmetries = 0 if filters.angles else self.template.symmetries
+        plain = filters.mirrored is None and symmetries & 3
         return poses.Limits(
             least_scale=max(least, self._framed.least_scale),
             greatest_scale=greatest,
             mirrors=np.array(_MIRRORS[False if plain else filters.mirrored]),
             angles=np.add.outer([upright, -upright], np.radians(np.array(filters.angles, float))),
             tolerance=float(np.radians(filters.angle_tolerance)),
+            half_turn=symmetries & 4 > 0,
             leniency=leniency,
         )

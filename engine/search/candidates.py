@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
 from ridgefind.engine.kernels import borrowing
-from ridgefind.engine.store.table import Table
+from ridgefind.engine.store.table import Pairs, Table
 from ridgefind.engine.template.probes import Probes
 
 # Each finer index's weight in the running squared distance, and how large that may then be.
@@ -33,21 +33,21 @@ class Candidates(NamedTuple):
 
 def within(table: Table, probes: Probes, radius: float, sheets: Sequence[int] | None) -> Candidates:
     """Every region near a probe at the coarse level that the finer ones let through."""
-    numbers, rows, distances = table.within(probes.codes[0], radius**2, sheets)
-    return _narrow(table, probes, numbers, rows, distances, cut=True)
+    segments = table.within_segments(probes.codes[0], radius**2, sheets)
+    return _ranked([_narrow(table, probes, pairs, cut=True) for pairs in segments])
 
 
 def nearest(table: Table, probes: Probes, count: int, sheets: Sequence[int] | None) -> Candidates:
     """The `count` regions nearest to each probe, however far."""
     distances, rows = table.nearest(probes.codes[0], count, sheets=sheets)
     found = rows >= 0
-    numbers = np.flatnonzero(found) // count
-    return _narrow(table, probes, numbers, rows[found], distances[found], cut=False)
+    pairs = Pairs(np.flatnonzero(found) // count, rows[found], distances[found])
+    return _ranked([_narrow(table, probes, pairs, cut=False)])
 
 
-def _narrow(
-    table: Table, probes: Probes, numbers: Ints, rows: Ints, distances: Floats, *, cut: bool
-) -> Candidates:
+def _narrow(table: Table, probes: Probes, pairs: Pairs, *, cut: bool) -> Ints:
+    """The pairs that remain, as keys of a row, a distance and a probe, in order."""
+    numbers, rows, distances = pairs
     for index, (weight, limit) in enumerate(FINER, 1):
         _add_distances(table.codes(index, rows), probes.codes[index], numbers, weight, distances)
         if cut:
@@ -55,9 +55,12 @@ def _narrow(
             numbers, rows, distances = numbers[kept], rows[kept], distances[kept]
     keys = np.sort((rows << _DISTANCE_BITS | distances.astype(np.int64)) << _PROBE_BITS | numbers)
     rows = keys >> _DISTANCE_BITS + _PROBE_BITS
-    kept = np.flatnonzero(rows != np.append([-1] * PROBES_PER_ROW, rows)[: len(rows)])
-    keys, rows = keys[kept], rows[kept]
-    numbers = keys & (1 << _PROBE_BITS) - 1
+    return keys[rows != np.append([-1] * PROBES_PER_ROW, rows)[: len(rows)]]
+
+
+def _ranked(segments: list[Ints]) -> Candidates:
+    keys = np.concatenate([np.zeros(0, np.int64), *segments])
+    numbers, rows = keys & (1 << _PROBE_BITS) - 1, keys >> _DISTANCE_BITS + _PROBE_BITS
     keys = numbers << _DISTANCE_BITS | keys >> _PROBE_BITS & (1 << _DISTANCE_BITS) - 1
     order, ranks = np.argsort(keys), np.empty(len(keys), np.int64)
     _rank(keys, order, ranks)

@@ -96,6 +96,8 @@ class Inspector:
     def _inspect(self, work: _Work, leniency: float) -> tuple[Found, Flags]:
         sheets = [sheet for sheet, _ in work]
         results = [self._verify(sheet, matches, leniency) for sheet, matches in work]
+        for sheet in sheets if self._snapshot.table("regions").large else ():
+            self._snapshot.evict(sheet.id)
         found = self._assessor.assess(
             sheets,
             [len(each.kept) for each in results],

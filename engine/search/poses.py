@@ -39,6 +39,7 @@ class Limits(NamedTuple):
     mirrors: Doubles  # of 1 and −1
     angles: Doubles  # (2, n): those allowed unmirrored and mirrored; any if n is 0
     tolerance: float
+    half_turn: bool  # whether half the angles are enough, as the others would repeat them
     leniency: float  # 1, or more to let through poses that fit less well
 
 

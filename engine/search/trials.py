@@ -109,6 +109,8 @@ def _try_some(
                         return match, count, 0
                     pose = trials[count]
                     poses.place_pose(region, places[row], angles[k], mirror, pose)
+                    if limits.half_turn and np.sin(angles[k] + 0.1) < 0:
+                        continue
                     if not poses.allows(limits, pose, 0.25):
                         continue
                     if not poses.looks_right(pose, places[row], template, layers, limits.leniency):

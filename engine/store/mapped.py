@@ -1,11 +1,14 @@
 """A segment's file, memory-mapped, whose blocks are checksummed when they are first read."""
 
+import ctypes
 import mmap
 import zlib
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Ints
 from ridgefind.engine.store.catalog import Catalog, Kind
@@ -15,6 +18,7 @@ from ridgefind.engine.store.environment import damaged
 # wants scattered rows read more of the disk.
 _BLOCK_BITS = 12
 _BLOCK = 1 << _BLOCK_BITS
+_LIBC = ctypes.CDLL(None)
 
 
 def checksums(data: Bytes) -> bytes:
@@ -24,6 +28,13 @@ def checksums(data: Bytes) -> bytes:
     return len(view).to_bytes(8, "little") + np.array(sums, "<u4").tobytes()
 
 
+def evict(mapped: NDArray[Any]) -> None:
+    """Give back the pages under an array that views a mapped file, and must be nothing else."""
+    start = mapped.ctypes.data // mmap.PAGESIZE * mmap.PAGESIZE
+    length = mapped.ctypes.data + mapped.nbytes - start
+    _LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
+
+
 class MappedFile:
     """Read-only bytes. Nothing may be used from `data` before `verify` has covered it."""
 
@@ -31,10 +42,10 @@ class MappedFile:
         self._name, self._catalog = path.name, catalog
         with path.open("rb") as file:
             try:
-                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             except ValueError:
                 raise damaged(catalog.folder, f"{path.name} is empty") from None
-        self.data: Bytes = np.frombuffer(self._map, np.uint8)
+        self.data: Bytes = np.frombuffer(mapped, np.uint8)
         self._unverified = np.ones(-(-len(self.data) // _BLOCK), bool)
 
     def verify(self, start: int = 0, stop: int | None = None) -> None:
@@ -55,7 +66,7 @@ class MappedFile:
 
     def evict(self) -> None:
         """Give back the memory that reading has taken. The file stays readable."""
-        self._map.madvise(mmap.MADV_DONTNEED)
+        evict(self.data)
 
     @cached_property
     def _stored(self) -> Bytes:

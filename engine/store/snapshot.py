@@ -17,6 +17,7 @@ from ridgefind.engine.layers import Layers
 from ridgefind.engine.store.catalog import Kind
 from ridgefind.engine.store.labels import Labels, unpack_labels
 from ridgefind.engine.store.manifest import Column, DrawingEntry, names_of, shown_path
+from ridgefind.engine.store.mapped import evict
 from ridgefind.engine.store.segment import Segment
 from ridgefind.engine.store.shard import Shard
 from ridgefind.engine.store.table import Part, Table
@@ -110,6 +111,11 @@ class Snapshot:
             shard, local = self._home(id)
             self._layers[id] = Layers.from_bytes(shard.catalog.pinned(Kind.LAYERS.key(local)).data)
         return self._layers[id]
+
+    def evict(self, id: int) -> None:
+        """Give back the memory that reading a sheet's picture has taken."""
+        shard, local = self._home(id)
+        evict(shard.catalog.pinned(Kind.LAYERS.key(local)))
 
     def labels(self, id: int) -> Labels:
         """A sheet's text."""

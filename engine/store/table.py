@@ -3,19 +3,23 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
 from ridgefind.engine.store.manifest import Layout
+from ridgefind.engine.store.mapped import MappedFile
 from ridgefind.engine.store.segment import RECORDS, SegmentTable
 
 # Each segment is first asked for this many times its share of the k neighbours, and some more.
 # Asking for fewer is quicker, until segments that had more to give must be asked again.
 _SHARE_MARGIN = 2
 _SPARE_NEIGHBOURS = 64
+_ROWS_KEPT_MAPPED = (
+    1_500_000  # about 250 MB with their ink; mapping pages again costs a little time
+)
 _SCAN_ROWS = 1 << 16  # an index without lists is scanned this many rows at a time
 
 
@@ -25,6 +29,20 @@ class Part(NamedTuple):
     table: SegmentTable
     ids: Ints
     visible: Flags
+
+
+class Pairs(NamedTuple):
+    """Vectors' numbers, rows, and the squared distances between them."""
+
+    numbers: Ints
+    rows: Ints
+    distances: Floats
+
+    @classmethod
+    def joined(cls, several: Iterable[Self]) -> Self:
+        """All of several."""
+        none = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32)
+        return cls(*(np.concatenate(column) for column in zip(none, *several, strict=True)))
 
 
 class _Scope(NamedTuple):
@@ -80,19 +98,30 @@ class Table:
 
     def within(
         self, vectors: ArrayLike, squared_radius: float, sheets: Iterable[int] | None = None
-    ) -> tuple[Ints, Ints, Floats]:
-        """The vector's number, the row and the squared distance of each pair within a radius.
+    ) -> Pairs:
+        """Each pair of a vector and a row that lie within a radius of each other."""
+        return Pairs.joined(self.within_segments(vectors, squared_radius, sheets))
 
-        The pairs come by segment and then by vector, which is the quickest order to read rows in.
-        """
+    def within_segments(
+        self, vectors: ArrayLike, squared_radius: float, sheets: Iterable[int] | None = None
+    ) -> Iterator[Pairs]:
+        """The same a segment at a time, so that memory does not grow with the index."""
         queries = _rounded(vectors)
-        numbers, rows, distances = [], [], []
         for scope in self._scopes(sheets) if len(queries) else ():
-            found = scope.table.coarse.within(queries, squared_radius, scope.allowed)
-            numbers.append(found[0])
-            rows.append(np.add(found[1], scope.first_row, out=found[1]))
-            distances.append(found[2])
-        return _joined(numbers, np.int64), _joined(rows, np.int64), _joined(distances, np.float32)
+            pairs = Pairs(*scope.table.coarse.within(queries, squared_radius, scope.allowed))
+            np.add(pairs.rows, scope.first_row, out=pairs.rows)
+            self._relieve(scope.table.files[:1])
+            yield pairs
+            self._relieve(scope.table.files[1:])
+
+    @property
+    def large(self) -> bool:
+        """Whether a search should give back the pages that it has read, as it goes."""
+        return bool(self._part_starts[-1] > _ROWS_KEPT_MAPPED)
+
+    def _relieve(self, files: Iterable[MappedFile]) -> None:
+        for file in files if self.large else ():
+            file.evict()
 
     def codes(self, index: int, rows: ArrayLike) -> Bytes:
         """The rows' codes in one index, along a new last axis."""
@@ -153,6 +182,8 @@ class Table:
         for n in np.flatnonzero(np.diff(edges)).tolist():
             run = slice(edges[n], edges[n + 1])
             self._parts[n].table.read(index, wanted[run] - self._part_starts[n], found[run])
+            if index == RECORDS:
+                self._relieve(self._parts[n].table.files[RECORDS:])
         return found
 
 
@@ -161,8 +192,6 @@ def _rounded(vectors: ArrayLike) -> Floats:
 
 
 def _joined(arrays: Sequence[ArrayLike], dtype: type[np.generic]) -> NDArray[Any]:
-    if len(arrays) == 1:
-        return np.asarray(arrays[0], dtype)
     return np.concatenate([np.zeros(0, dtype), *arrays])
 
 
