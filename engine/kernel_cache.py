@@ -31,9 +31,12 @@ def cache_folder() -> str:
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
-    """One function's compiled forms."""
+    """One function's compiled forms. Most are only called by others, so it opens on first use."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
+        self._open = functools.cache(functools.partial(self._open_for, function))
+
+    def _open_for(self, function: Callable[..., Any]) -> None:
         given, numba.config.CACHE_DIR = numba.config.CACHE_DIR, cache_folder()
         try:
             super().__init__(function)
@@ -44,6 +47,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Load machine code. Its bitcode is parsed only if a caller has to be compiled."""
+        self._open()
         blank = _start_runtime(context)
         saved = self._cache_file.load(self._index_key(signature, context.codegen()))
         if saved is None:

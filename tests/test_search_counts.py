@@ -35,6 +35,13 @@ def demo_index(archive):
         yield index
 
 
+def test_giving_back_mapped_pages_changes_no_hit(index, monkeypatch):
+    hits = index.search(ZENER).hits
+    monkeypatch.setattr("ridgefind.engine.store.table._ROWS_KEPT_MAPPED", 0)
+    assert index.snapshot().table("regions").large
+    assert index.search(ZENER).hits == index.search(ZENER).hits == hits != []
+
+
 def test_thousands_on_one_sheet_are_all_counted(tmp_path):
     scene = grid(["zener"] * 3000, 60, pitch=9.1)
     with indexed(tmp_path, {"full.pdf": scene.pdf()}) as index:

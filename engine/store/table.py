@@ -82,7 +82,7 @@ class Table:
         total = sum(scope.size for scope in scopes)
         shares = [math.ceil(_SHARE_MARGIN * k * scope.size / total) for scope in scopes]
         found = [
-            _nearest(scope, queries, min(k, share + _SPARE_NEIGHBOURS), index)
+            self._nearest(scope, queries, min(k, share + _SPARE_NEIGHBOURS), index)
             for scope, share in zip(scopes, shares, strict=True)
         ]
         best = _best(found, len(queries), k)
@@ -93,7 +93,7 @@ class Table:
             and (distances[:, -1] < best[0][:, -1]).any()
         ]
         for n in short:
-            found[n] = _nearest(scopes[n], queries, k, index)
+            found[n] = self._nearest(scopes[n], queries, k, index)
         return _best(found, len(queries), k) if short else best
 
     def within(
@@ -110,18 +110,22 @@ class Table:
         for scope in self._scopes(sheets) if len(queries) else ():
             pairs = Pairs(*scope.table.coarse.within(queries, squared_radius, scope.allowed))
             np.add(pairs.rows, scope.first_row, out=pairs.rows)
-            self._relieve(scope.table.files[:1])
+            self._relieve(scope.table.files[0])
             yield pairs
-            self._relieve(scope.table.files[1:])
 
     @property
     def large(self) -> bool:
         """Whether a search should give back the pages that it has read, as it goes."""
         return bool(self._part_starts[-1] > _ROWS_KEPT_MAPPED)
 
-    def _relieve(self, files: Iterable[MappedFile]) -> None:
-        for file in files if self.large else ():
+    def _relieve(self, file: MappedFile) -> None:
+        if self.large:
             file.evict()
+
+    def _nearest(self, scope: _Scope, queries: Floats, k: int, index: int) -> tuple[Floats, Ints]:
+        found = _nearest(scope, queries, k, index)
+        self._relieve(scope.table.files[index])
+        return found
 
     def codes(self, index: int, rows: ArrayLike) -> Bytes:
         """The rows' codes in one index, along a new last axis."""
@@ -182,8 +186,7 @@ class Table:
         for n in np.flatnonzero(np.diff(edges)).tolist():
             run = slice(edges[n], edges[n + 1])
             self._parts[n].table.read(index, wanted[run] - self._part_starts[n], found[run])
-            if index == RECORDS:
-                self._relieve(self._parts[n].table.files[RECORDS:])
+            self._relieve(self._parts[n].table.files[index])
         return found
 
 
