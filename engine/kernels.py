@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def _compiled(function: Function, **options: bool) -> Function:
     fast = {"contract", "reassoc"}
     compiled = numba.njit(error_model="numpy", fastmath=fast, nogil=True, **options)(function)
-    compiled._cache = KernelCache(function)
+    compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
 
 

@@ -52,7 +52,7 @@ def test_compiling_everything_leaves_no_kernel_out():
         if is_jitted(value) and value.__module__ == module.__name__
     }
     assert len(kernels) > 100
-    assert kernels <= {path.name.partition("-")[0] for path in Path(cache_folder()).rglob("*.nbi")}
+    assert kernels <= {path.name.partition("-")[0] for path in cache_folder().rglob("*.nbi")}
 
 
 def test_a_read_only_install_compiles_once_into_the_users_cache(archive, tmp_path):
