@@ -57,6 +57,11 @@ class Layers(NamedTuple):
         box = box or self.bounds
         return bitmap.unpack(self.linework, *box) | bitmap.unpack(self.lettering, *box)
 
+    def images(self) -> tuple[Ink, Ink | None, Bytes | None]:
+        """The whole sheet's ink, shade and pens, from which it can be described again."""
+        shade = bitmap.unpack(self.shade, *self.bounds)
+        return self.ink(), shade if shade.any() else None, None
+
     def picture(self, box: PixelBox, width: int, height: int) -> Bytes:
         """A box of pixels as a grey picture of the given size, black on white."""
         x0, y0, x1, y1 = box
