@@ -4,8 +4,15 @@ Functions of a symbol take its ink, as `Example.load(path).ink` gives it. Functi
 a stack of what `normalise` returns. `DESCRIPTORS` offers them all by name, behind one interface.
 """
 
-from ridgefind.engine.descriptors.normalise import despeckle, enclosing_disc, normalise
-from ridgefind.engine.descriptors.point_selection import (
+from ridgefind.engine.descriptors.ridgelets import Ridgelets, correlation, local_norms
+from ridgefind.engine.descriptors.size_functions import (
+    angular_points,
+    multiplicities,
+    size_distance,
+    size_function,
+)
+from ridgefind.engine.papers.normalise import enclosing_disc, normalise
+from ridgefind.engine.papers.point_selection import (
     invariant_size_functions,
     likelihood,
     outline_size_functions,
@@ -13,10 +20,9 @@ from ridgefind.engine.descriptors.point_selection import (
     testing_matrix,
     training_matrix,
 )
-from ridgefind.engine.descriptors.radon import art, r_signature, radon
-from ridgefind.engine.descriptors.registry import DESCRIPTORS, Descriptor
-from ridgefind.engine.descriptors.ridgelets import Ridgelets, correlation, local_norms
-from ridgefind.engine.descriptors.shape_model import (
+from ridgefind.engine.papers.radon import art, r_signature, radon
+from ridgefind.engine.papers.registry import DESCRIPTORS, Descriptor
+from ridgefind.engine.papers.shape_model import (
     THESIS_RIDGELETS,
     decomposition_level,
     horizontal,
@@ -27,12 +33,7 @@ from ridgefind.engine.descriptors.shape_model import (
     similarity,
     smoothed_model,
 )
-from ridgefind.engine.descriptors.size_functions import (
-    angular_points,
-    multiplicities,
-    size_distance,
-    size_function,
-)
+from ridgefind.engine.wholes.speckle import despeckle
 
 __all__ = [
     "DESCRIPTORS",

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ridgefind.engine.descriptors.shape_model import Poses
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.evaluation.degrade import DAMAGE_TESTS, NOISES, Noise, distort, kanungo, pose
-from ridgefind.engine.evaluation.folder import first_cause, labelled_files, read_classes, split
-from ridgefind.engine.evaluation.scores import Evaluation, Score
-from ridgefind.engine.evaluation.trial import Lineup, damaged, held_out, run_trial
-from ridgefind.engine.fusion.estimator import chosen
+from ridgefind.engine.papers.estimator import chosen
+from ridgefind.engine.papers.scores import Evaluation, Score
+from ridgefind.engine.papers.shape_model import Poses
+from ridgefind.engine.papers.trial import Lineup, damaged, held_out, run_trial
 from ridgefind.engine.progress import Progress, unwatched
+from ridgefind.engine.wholes.damage import DAMAGE_TESTS, NOISES, Noise, distort, kanungo, pose
+from ridgefind.engine.wholes.labelled import first_cause, labelled_files, read_classes, split
 
 __all__ = [
     "NOISES",
@@ -102,6 +102,6 @@ def require_plots() -> None:
 def save_plots(evaluation: Evaluation, folder: str | os.PathLike[str]) -> list[Path]:
     """Draw the accuracies, the best method's confusion matrix and the learnt weights."""
     require_plots()
-    from ridgefind.engine.evaluation import plots
+    from ridgefind.engine.papers import plots
 
     return plots.save_plots(evaluation, Path(folder))

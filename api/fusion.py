@@ -4,15 +4,15 @@
 pipeline on symbols, with the descriptors, classifier and rule that a `Method` names.
 """
 
-from ridgefind.engine.fusion.classifiers import CLASSIFIERS
-from ridgefind.engine.fusion.estimator import Fusion
-from ridgefind.engine.fusion.recogniser import Method, Recogniser
-from ridgefind.engine.fusion.rules import RULES, cr_vote, max_rule, product_rule
-from ridgefind.engine.fusion.weights import (
+from ridgefind.engine.fusion.weights import in_weights
+from ridgefind.engine.papers.classifiers import CLASSIFIERS
+from ridgefind.engine.papers.estimator import Fusion
+from ridgefind.engine.papers.recogniser import Method, Recogniser
+from ridgefind.engine.papers.rules import RULES, cr_vote, max_rule, product_rule
+from ridgefind.engine.papers.weights import (
     NEAR_DIRAC,
     dn_weights,
     expected_error,
-    in_weights,
     pdn_weights,
     pin_weights,
 )

@@ -10,16 +10,16 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Ink
 from ridgefind.engine.errors import ExampleError, OptionError
 from ridgefind.engine.example import Example, Source
-from ridgefind.engine.lookalikes.batches import answer_in_batches
-from ridgefind.engine.lookalikes.duplicates import duplicate_groups
-from ridgefind.engine.lookalikes.framing import cleaned, framed
-from ridgefind.engine.lookalikes.ranking import SHORTLIST, Ranked, Ranker
-from ridgefind.engine.lookalikes.wholes import describe_wholes
 from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
+from ridgefind.engine.wholes.batches import answer_in_batches
+from ridgefind.engine.wholes.describe import describe_wholes
+from ridgefind.engine.wholes.duplicates import duplicate_groups
+from ridgefind.engine.wholes.framing import cleaned, framed
+from ridgefind.engine.wholes.similar import SHORTLIST, Ranked, Ranker
 from ridgefind.searcher import PathName, Searcher
 
 if TYPE_CHECKING:
-    from ridgefind.engine.fusion.recogniser import Method
+    from ridgefind.engine.papers.recogniser import Method
 
 __all__ = ["Library", "LookAlike", "StoredSheet"]
 
@@ -135,7 +135,7 @@ def _look_alikes(snapshot: Snapshot, ranked: Ranked) -> list[LookAlike]:
 
 
 def _rescored(snapshot: Snapshot, example: Ink, ranked: Ranked, method: "Method") -> Ranked:
-    from ridgefind.engine.fusion.recogniser import likeness  # the default path does without it
+    from ridgefind.engine.papers.recogniser import likeness  # the default path does without it
 
     sheets = snapshot.table("wholes").sheets(ranked.rows)
     inks = [cleaned(snapshot.layers(sheet).ink()) for sheet in sheets]

@@ -4,21 +4,23 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Ink
+from ridgefind.engine.arrays import Ink
 from ridgefind.engine.errors import ExampleError, OptionError
-from ridgefind.engine.evaluation.folder import first_cause, labelled_files, read_classes
 from ridgefind.engine.example import Example, Source
-from ridgefind.engine.fusion.recogniser import Method, Recogniser, confidence
-from ridgefind.engine.lookalikes.batches import answer_in_batches
-from ridgefind.engine.lookalikes.framing import cleaned
 from ridgefind.engine.progress import Progress, unwatched
-from ridgefind.engine.recognition import storage
-from ridgefind.engine.recognition.fewshot import FewShot, Verdicts
+from ridgefind.engine.wholes import model_file
+from ridgefind.engine.wholes.batches import answer_in_batches
+from ridgefind.engine.wholes.classify import FewShot
+from ridgefind.engine.wholes.framing import cleaned
+from ridgefind.engine.wholes.labelled import first_cause, labelled_files, read_classes
 from ridgefind.searcher import PathName
+
+if TYPE_CHECKING:
+    from ridgefind.engine.papers.recogniser import Method, Recogniser
 
 __all__ = ["Guess", "Labelled", "Model", "check_target"]
 
@@ -39,7 +41,7 @@ class Guess:
 
 def check_target(path: PathName) -> None:
     """Fail now, rather than after training, if `Model.save` would refuse to replace this file."""
-    storage.check_target(Path(path))
+    model_file.check_target(Path(path))
 
 
 def _read(
@@ -74,7 +76,7 @@ class Model:
     `skipped` has the cause for each file that the latest training could not use.
     """
 
-    def __init__(self, recogniser: FewShot | Recogniser, upright: bool | None) -> None:
+    def __init__(self, recogniser: "FewShot | Recogniser", upright: bool | None) -> None:
         self._recogniser, self._upright = recogniser, upright
         self.skipped: dict[str, str] = {}
 
@@ -84,7 +86,7 @@ class Model:
         labelled: Labelled,
         *,
         upright: bool | None = None,
-        method: Method | None = None,
+        method: "Method | None" = None,
         progress: Progress = unwatched,
     ) -> Self:
         """Learn from a folder with a subfolder, or an image, for each class; or from a mapping.
@@ -98,6 +100,8 @@ class Model:
         if method is None:
             model = cls(FewShot.train(classes, upright, progress), upright)
         else:
+            from ridgefind.engine.papers.recogniser import Recogniser
+
             inks = [ink for members in classes.values() for ink in members]
             labels = [label for label, members in classes.items() for _ in members]
             model = cls(Recogniser(method).fit(inks, labels), upright)
@@ -111,11 +115,7 @@ class Model:
         """
         self.skipped = {}
         classes = _read(labelled, self.classes, self.skipped)
-        if isinstance(self._recogniser, FewShot):
-            self._recogniser = self._recogniser.extended(classes, self._upright, progress)
-        else:
-            for label, inks in classes.items():
-                self._recogniser.add(label, inks)
+        self._recogniser = self._recogniser.extended(classes, self._upright, progress)
         return list(classes)
 
     @property
@@ -132,9 +132,7 @@ class Model:
     @property
     def upright(self) -> dict[str, bool]:
         """For each class, whether its symbols must stand as its examples do."""
-        if isinstance(self._recogniser, Recogniser):
-            return dict.fromkeys(self.classes, self._recogniser.method.poses == "upright")
-        return dict(zip(self.classes, self._recogniser.gallery.upright.tolist(), strict=True))
+        return dict(zip(self.classes, self._recogniser.upright.tolist(), strict=True))
 
     def classify(self, example: Example | Source, top: int = 3) -> list[Guess]:
         """The `top` likeliest labels, best first."""
@@ -152,37 +150,32 @@ class Model:
         recogniser = self._recogniser
 
         def answer(inks: list[Ink]) -> list[list[Guess]]:
+            confidence, known = recogniser.judge(inks)
             return [
                 [
                     Guess(recogniser.classes[n], round(float(scores[n]), 4), accepted and not rank)
                     for rank, n in enumerate(np.argsort(-scores, kind="stable")[:top])
                 ]
-                for scores, accepted in _judge(recogniser, inks)
+                for scores, accepted in zip(
+                    verdicts.confidence, verdicts.accepted.tolist(), strict=True
+                )
             ]
 
         return answer_in_batches(examples, lambda each: cleaned(Example.load(each).ink), answer)
 
     def save(self, path: PathName) -> None:
         """Write one file, whole or not at all. It replaces nothing but another model."""
-        method = self._recogniser.method if isinstance(self._recogniser, Recogniser) else None
+        method = self._recogniser.method
         settings = {"upright": self._upright, "method": method and asdict(method)}
-        storage.write_model(Path(path), settings, self._recogniser.to_arrays())
+        model_file.write_model(Path(path), settings, self._recogniser.to_arrays())
 
     @classmethod
     def load(cls, path: PathName) -> Self:
         """Read what `save` wrote, in this release or an earlier one."""
-        with storage.reading_model(Path(path)) as (settings, arrays):
+        with model_file.reading_model(Path(path)) as (settings, arrays):
             upright, method = settings["upright"], settings["method"]
             if method is None:
                 return cls(FewShot.from_arrays(arrays), upright)
+            from ridgefind.engine.papers.recogniser import Method, Recogniser
+
             return cls(Recogniser.from_arrays(Method(**method), arrays), upright)
-
-
-def _judge(recogniser: FewShot | Recogniser, inks: list[Ink]) -> Iterator[tuple[Doubles, bool]]:
-    """For each symbol, the confidence in each class, and whether the best is accepted."""
-    if isinstance(recogniser, FewShot):
-        verdicts = recogniser.judge(inks)
-    else:
-        fused = recogniser.decision_function(inks)
-        verdicts = Verdicts(confidence(fused), fused.max(axis=1) > 0)
-    return zip(verdicts.confidence, verdicts.accepted.tolist(), strict=True)

@@ -16,9 +16,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ridgefind.engine.arrays import Flags, Floats, Ink
-from ridgefind.engine.evaluation.degrade import NOISES, distort, kanungo, pose
 from ridgefind.engine.fusion.weights import RANKING_FLOOR, in_weights
-from ridgefind.engine.lookalikes.comparing import (
+from ridgefind.engine.wholes.compare import (
     KINDS,
     PARTS,
     UNBENT,
@@ -28,9 +27,10 @@ from ridgefind.engine.lookalikes.comparing import (
     logarithms,
     unbend,
 )
-from ridgefind.engine.lookalikes.framing import cleaned, framed
-from ridgefind.engine.lookalikes.ranking import FINALISTS, SHORTLIST
-from ridgefind.engine.lookalikes.wholes import describe_wholes
+from ridgefind.engine.wholes.damage import NOISES, distort, kanungo, pose
+from ridgefind.engine.wholes.describe import describe_wholes
+from ridgefind.engine.wholes.framing import cleaned, framed
+from ridgefind.engine.wholes.similar import FINALISTS, SHORTLIST
 
 SIDE = 280  # of a drawn shape, in pixels
 MOST_BEND = 0.04  # of the image's size: a careless hand

@@ -16,9 +16,9 @@ import numpy as np
 import papers_published as published
 
 from ridgefind.engine.arrays import Doubles, Floats, Ink, Ints
-from ridgefind.engine.evaluation.degrade import DAMAGE_TESTS, DISTORTIONS, NOISES, Damage, resized
-from ridgefind.engine.evaluation.folder import labelled_files, read_classes, split
-from ridgefind.engine.fusion.gallery import Gallery
+from ridgefind.engine.papers.gallery import Gallery
+from ridgefind.engine.wholes.damage import DAMAGE_TESTS, DISTORTIONS, NOISES, Damage, resized
+from ridgefind.engine.wholes.labelled import labelled_files, read_classes, split
 from ridgefind.fusion import Fusion, Method, cr_vote
 
 Table = tuple[str, str]  # its name in the page, and its Markdown

@@ -4,7 +4,6 @@ import numpy as np
 
 from ridgefind.engine.arrays import Flags, Ints
 from ridgefind.engine.layers import Layers
-from ridgefind.engine.lookalikes.wholes import whole_rows
 from ridgefind.engine.regions.discs import MINOR_SIZE, find_discs
 from ridgefind.engine.regions.mending import fragments
 from ridgefind.engine.regions.parts import Parts, split
@@ -12,6 +11,7 @@ from ridgefind.engine.regions.vectors import region_rows
 from ridgefind.engine.regions.words import word_lengths
 from ridgefind.engine.sheets.sheet import Sheet
 from ridgefind.engine.store.rows import Description, Rows
+from ridgefind.engine.wholes.describe import whole_rows
 
 
 def describe(sheet: Sheet, *, whole_only: bool = False) -> Description:

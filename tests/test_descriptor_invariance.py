@@ -7,7 +7,7 @@ from shapes import line_symbol
 
 from ridgefind import ExampleError, OptionError, descriptors
 from ridgefind.descriptors import DESCRIPTORS
-from ridgefind.engine.evaluation.degrade import NOISES, distort, kanungo, pose
+from ridgefind.engine.wholes.damage import NOISES, distort, kanungo, pose
 
 SYMBOLS = [line_symbol(seed) for seed in range(6)]
 UPRIGHT_ONLY = {"size-outline", "size-profiles"}

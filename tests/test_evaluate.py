@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 
 from ridgefind.cli.app import app
 from ridgefind.descriptors import DESCRIPTORS
-from ridgefind.engine.evaluation import trial
-from ridgefind.engine.evaluation.scores import Score, average_precision
+from ridgefind.engine.papers import trial
+from ridgefind.engine.papers.scores import Score, average_precision
 from ridgefind.evaluation import distort, evaluate, pose
 from ridgefind.fusion import CLASSIFIERS, RULES
 

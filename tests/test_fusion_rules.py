@@ -8,8 +8,8 @@ import pytest
 from shapes import line_symbol
 
 from ridgefind import OptionError, fusion
-from ridgefind.engine.evaluation.degrade import distort, pose
-from ridgefind.engine.fusion.recogniser import likeness
+from ridgefind.engine.papers.recogniser import likeness
+from ridgefind.engine.wholes.damage import distort, pose
 from ridgefind.fusion import CLASSIFIERS, RULES, Fusion, Method, Recogniser
 
 TRAINED = sorted(CLASSIFIERS.keys() - {"plain"})

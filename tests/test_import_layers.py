@@ -3,6 +3,9 @@
 import ast
 import os
 import re
+import subprocess
+import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
@@ -43,15 +46,20 @@ def layer_of(module, name):
 
 
 def is_public(module, name):
-    """A public module that has no `__all__` offers the names that it defines itself."""
-    if "._" in f"{module}.{name}":
-        return False
-    home = import_module(module)
-    if not name or (module == "ridgefind" and (ROOT / "api" / f"{name}.py").exists()):
-        return True
-    if hasattr(home, "__all__"):
-        return name in home.__all__
-    return getattr(getattr(home, name), "__module__", module) == module
+    """A module is public if it has an `__all__`, and so are the names in that list."""
+    if module == "ridgefind" and (ROOT / "api" / f"{name}.py").exists():
+        module, name = f"ridgefind.{name}", ""
+    offered = getattr(import_module(module), "__all__", None)
+    return offered is not None and "._" not in module and name in [*offered, ""]
+
+
+def engine_packages():
+    """For each package or lone module of the engine, the others that it imports."""
+    needs = {}
+    for path, module, name in imports("engine"):
+        importer, imported = Path(path).with_suffix("").parts[1], f"{module}.{name}".split(".")[2]
+        needs.setdefault(importer, set()).update({imported} - {importer})
+    return needs
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
@@ -65,6 +73,33 @@ def test_the_command_line_uses_only_public_names():
     found = [each for each in imports("cli") if layer_of(*each[1:]) == "api"]
     assert found
     assert [each for each in found if not is_public(*each[1:])] == []
+
+
+@pytest.mark.parametrize(
+    "module, name",
+    [
+        ("ridgefind.searcher", "Searcher"),
+        ("ridgefind.searcher", ""),
+        ("ridgefind", "searcher"),
+        ("ridgefind.library", "Searcher"),
+    ],
+)
+def test_a_private_name_is_known_for_one(module, name):
+    assert not is_public(module, name)
+
+
+def test_the_engines_packages_form_no_cycle():
+    order = list(TopologicalSorter(engine_packages()).static_order())  # raises on a cycle
+    assert order.index("descriptors") < order.index("wholes") < order.index("papers")
+
+
+def test_the_papers_are_off_the_products_path():
+    assert [name for name, needs in engine_packages().items() if "papers" in needs] == []
+    assert [each for each in imports("indexer") if ".papers" in ".".join(each[1:])] == []
+    code = "from ridgefind import *; import ridgefind.cli.app, sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "ridgefind.engine.wholes.classify" in loaded
+    assert "ridgefind.engine.papers" not in loaded
 
 
 def test_help_imports_nothing_heavy():

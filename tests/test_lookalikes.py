@@ -10,8 +10,8 @@ from shapes import line_symbol
 from upkeep import add_inline
 
 from ridgefind import ExampleError, Index, Library, OptionError
-from ridgefind.engine.evaluation.degrade import NOISES, distort, kanungo, pose
-from ridgefind.engine.lookalikes import duplicates
+from ridgefind.engine.wholes import duplicates
+from ridgefind.engine.wholes.damage import NOISES, distort, kanungo, pose
 from ridgefind.fusion import Method
 
 SYMBOLS = 150  # more than are rescored, so that the indexes have to choose

@@ -10,8 +10,8 @@ from PIL import Image
 from shapes import line_symbol
 
 from ridgefind import Model, OptionError, StoreError
-from ridgefind.engine.evaluation.degrade import distort, pose
-from ridgefind.engine.recognition import storage
+from ridgefind.engine.wholes import model_file
+from ridgefind.engine.wholes.damage import distort, pose
 from ridgefind.fusion import Method
 
 
@@ -118,7 +118,7 @@ def test_a_damaged_newer_or_foreign_model_is_refused(model, tmp_path, monkeypatc
         with pytest.raises(StoreError, match=cause):
             Model.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT", 2)
+        patch.setattr(model_file, "FORMAT", 2)
         model.save(tmp_path / "newer")
     with pytest.raises(StoreError, match="upgrade"):
         Model.load(tmp_path / "newer")

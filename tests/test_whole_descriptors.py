@@ -7,13 +7,13 @@ import pytest
 from shapes import line_symbol
 
 from ridgefind.engine.descriptors.ridgelets import correlation
-from ridgefind.engine.evaluation.degrade import distort, pose
-from ridgefind.engine.lookalikes.comparing import RIGID, UNBENT, Comparison, unbend
-from ridgefind.engine.lookalikes.framing import cleaned, framed
-from ridgefind.engine.lookalikes.outlines import outline_distances
-from ridgefind.engine.lookalikes.turning import best_turns
-from ridgefind.engine.lookalikes.wholes import unit_levels, whole_rows
-from ridgefind.engine.recognition import strokes
+from ridgefind.engine.wholes import strokes
+from ridgefind.engine.wholes.compare import RIGID, UNBENT, Comparison, unbend
+from ridgefind.engine.wholes.damage import distort, pose
+from ridgefind.engine.wholes.describe import unit_levels, whole_rows
+from ridgefind.engine.wholes.framing import cleaned, framed
+from ridgefind.engine.wholes.outlines import outline_distances
+from ridgefind.engine.wholes.turning import best_turns
 
 
 def records_of(*inks):

@@ -39,10 +39,9 @@ _UprightOption = Annotated[
 
 
 def _open(shards: list[Path] | None) -> "Library":
-    from ridgefind import Library
-    from ridgefind.searcher import Searcher
+    from ridgefind import Index, Library
 
-    return Library(Searcher(*shards or ()))
+    return Library(Index(*shards or ()))
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""Classifiers on distances, and rules that fuse their outputs (Ramos Terrades 2006, 4 and 5)."""
+"""The IN rule, which fuses several scores into one (Ramos Terrades 2006, chapter 4)."""

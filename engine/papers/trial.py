@@ -1,6 +1,6 @@
 """Train every method on the same symbols, and put each through the same tests."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -9,18 +9,16 @@ import numpy as np
 from numpy.random import Generator
 
 from ridgefind.engine.arrays import Doubles, Floats, Ink
-from ridgefind.engine.descriptors.registry import DESCRIPTORS
-from ridgefind.engine.descriptors.shape_model import Poses
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.evaluation.degrade import Damage
-from ridgefind.engine.evaluation.scores import Evaluation, Score
-from ridgefind.engine.fusion.gallery import Gallery
-from ridgefind.engine.fusion.recogniser import Method
-from ridgefind.engine.fusion.rules import RULES
+from ridgefind.engine.papers.gallery import Gallery
+from ridgefind.engine.papers.recogniser import Method
+from ridgefind.engine.papers.registry import DESCRIPTORS
+from ridgefind.engine.papers.rules import RULES
+from ridgefind.engine.papers.scores import Evaluation, Score
+from ridgefind.engine.papers.shape_model import Poses
 from ridgefind.engine.progress import Progress, unwatched
-from ridgefind.engine.recognition.fewshot import FewShot
-
-Classes = Mapping[str, Sequence[Ink]]
+from ridgefind.engine.wholes.classify import Classes, FewShot
+from ridgefind.engine.wholes.damage import Damage
 
 MOST_DISTANCES = 500_000_000  # symbols × classes × parts in one test, which take 2 GB
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ridgefind.engine.arrays import Ink
-from ridgefind.engine.descriptors.normalise import checked_ink
+from ridgefind.engine.wholes.speckle import checked_ink
 
 _COVER = 100  # of 255: a resampled pixel with more is ink; under half, so that hairlines survive
 _WAVES = 6  # plane waves in a distortion: more make it less regular

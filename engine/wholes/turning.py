@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Flags, Floats
 from ridgefind.engine.kernels import inlined, kernel
-from ridgefind.engine.lookalikes.wholes import COEFFICIENT_UNITS, LEVELS, SHAPES
+from ridgefind.engine.wholes.describe import COEFFICIENT_UNITS, LEVELS, SHAPES
 
 Coefficients = NDArray[np.int16]
 

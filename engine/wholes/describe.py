@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Floats, Harmonics, Ink
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
-from ridgefind.engine.lookalikes.framing import RIM, cleaned, framed
-from ridgefind.engine.lookalikes.outlines import (
+from ridgefind.engine.store.rows import Rows
+from ridgefind.engine.wholes.framing import RIM, cleaned, framed
+from ridgefind.engine.wholes.outlines import (
     CLOSINGS,
     MEASURES,
     SIZE_WIDTH,
     STATIONS,
     describe_outlines,
 )
-from ridgefind.engine.store.rows import Rows
 
 Records = NDArray[Any]  # of RECORD
 

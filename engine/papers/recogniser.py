@@ -7,14 +7,16 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Doubles, Ink
-from ridgefind.engine.descriptors.registry import DESCRIPTORS
-from ridgefind.engine.descriptors.shape_model import Poses
+from ridgefind.engine.arrays import Doubles, Flags, Ink
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.fusion.classifiers import CLASSIFIERS
-from ridgefind.engine.fusion.estimator import Fusion, chosen
-from ridgefind.engine.fusion.gallery import Gallery
-from ridgefind.engine.fusion.rules import RULES
+from ridgefind.engine.papers.classifiers import CLASSIFIERS
+from ridgefind.engine.papers.estimator import Fusion, chosen
+from ridgefind.engine.papers.gallery import Gallery
+from ridgefind.engine.papers.registry import DESCRIPTORS
+from ridgefind.engine.papers.rules import RULES
+from ridgefind.engine.papers.shape_model import Poses
+from ridgefind.engine.progress import Progress
+from ridgefind.engine.wholes.classify import Classes, Verdicts
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class Recogniser:
         """What each class makes of each part: (classes, parts). A fixed rule has equal ones."""
         return self._fusion.weights_
 
+    @property
+    def upright(self) -> Flags:
+        """For each class, whether its symbols must stand as its examples do."""
+        return np.full(len(self.classes), self.method.poses == "upright")
+
     def fit(self, inks: Sequence[Ink], labels: Sequence[str]) -> Self:
         """Learn from labelled symbols, forgetting any earlier ones."""
         self._gallery = Gallery(self.method.descriptors, self.method.poses)
@@ -97,6 +104,18 @@ class Recogniser:
         fusion.curves_ = np.concatenate([fusion.curves_, new.curves_])
         fusion.weights_ = np.concatenate([fusion.weights_, new.weights_])
         return self
+
+    def extended(self, classes: Classes, upright: bool | None, progress: Progress) -> Self:
+        """Add several classes for `Model`. The method's `poses` overrides `upright`."""
+        for done, (label, inks) in enumerate(classes.items(), 1):
+            self.add(label, inks)
+            progress(done, len(classes))
+        return self
+
+    def judge(self, inks: Sequence[Ink]) -> Verdicts:
+        """The confidence in each class, and whether the best class accepts the symbol."""
+        fused = self.decision_function(inks)
+        return Verdicts(confidence(fused), fused.max(axis=1) > 0)
 
     def decision_function(self, inks: Sequence[Ink]) -> Doubles:
         """Scores (symbols, classes), from about −1 to 1, and positive where a class accepts."""

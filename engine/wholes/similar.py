@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
-from ridgefind.engine.lookalikes import neighbours
-from ridgefind.engine.lookalikes.comparing import (
+from ridgefind.engine.store.rows import Rows
+from ridgefind.engine.store.table import Table
+from ridgefind.engine.wholes import neighbours
+from ridgefind.engine.wholes.compare import (
     UNBENT,
     Comparison,
     Weights,
@@ -16,9 +18,7 @@ from ridgefind.engine.lookalikes.comparing import (
     squared_distances,
     unbend,
 )
-from ridgefind.engine.lookalikes.wholes import SIZE_INDEX
-from ridgefind.engine.store.rows import Rows
-from ridgefind.engine.store.table import Table
+from ridgefind.engine.wholes.describe import SIZE_INDEX
 
 # How many candidates each stage hands on. More miss fewer look-alikes, and take longer.
 SHORTLIST = 40  # these have their outlines compared, unless more are asked for

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Floats, Ink, Ints
-from ridgefind.engine.descriptors.normalise import normalise
 from ridgefind.engine.descriptors.size_functions import cornerpoints
+from ridgefind.engine.papers.normalise import normalise
 
 CELLS = 32  # along a size function's side: more place a point more exactly, in a larger matrix
 OUTLINE_FUNCTIONS = ("barycentre", "top", "right", "bottom", "left")

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ridgefind.engine.arrays import Floats, Harmonics, Ink
-from ridgefind.engine.descriptors import point_selection, shape_model
-from ridgefind.engine.descriptors.normalise import normalise
-from ridgefind.engine.descriptors.radon import art, r_signature
 from ridgefind.engine.descriptors.ridgelets import local_norms
-from ridgefind.engine.descriptors.shape_model import THESIS_RIDGELETS, Poses, Scale
+from ridgefind.engine.papers import point_selection, shape_model
+from ridgefind.engine.papers.normalise import normalise
+from ridgefind.engine.papers.radon import art, r_signature
+from ridgefind.engine.papers.shape_model import THESIS_RIDGELETS, Poses, Scale
 
 _LEVELS = tuple(range(len(THESIS_RIDGELETS.harmonics)))
 _LEVEL_NAMES = tuple(f"level {level}" for level in _LEVELS)

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from ridgefind.engine.arrays import Ink
 from ridgefind.engine.errors import ExampleError, OptionError
-from ridgefind.engine.evaluation.degrade import resized
 from ridgefind.engine.example import Example
 from ridgefind.engine.sheets.read import is_drawing
+from ridgefind.engine.wholes.damage import resized
 
 T = TypeVar("T")
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ridgefind.engine.arrays import Doubles, Floats, Ink, Ints
-from ridgefind.engine.descriptors.registry import DESCRIPTORS, Descriptor
-from ridgefind.engine.descriptors.shape_model import Poses
-from ridgefind.engine.evaluation.degrade import worn_copy
-from ridgefind.engine.fusion.estimator import Lesson
+from ridgefind.engine.papers.estimator import Lesson
+from ridgefind.engine.papers.registry import DESCRIPTORS, Descriptor
+from ridgefind.engine.papers.shape_model import Poses
+from ridgefind.engine.wholes.damage import worn_copy
 
 _FEWEST_OWN = 16  # worn copies bring a class up to this many samples: steadier, but slower
 

@@ -10,10 +10,8 @@ from typing import Self
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
-from ridgefind.engine.lookalikes.bending import unbent
-from ridgefind.engine.lookalikes.outlines import outline_distances
-from ridgefind.engine.lookalikes.turning import best_turns
-from ridgefind.engine.lookalikes.wholes import (
+from ridgefind.engine.wholes.bending import unbent
+from ridgefind.engine.wholes.describe import (
     COEFFICIENT_UNITS,
     LEVELS,
     SHAPES,
@@ -21,6 +19,8 @@ from ridgefind.engine.lookalikes.wholes import (
     flattened,
     unit_levels,
 )
+from ridgefind.engine.wholes.outlines import outline_distances
+from ridgefind.engine.wholes.turning import best_turns
 
 PARTS = (
     *(f"level {level}" for level in range(LEVELS)),

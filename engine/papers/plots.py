@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ridgefind.engine.evaluation.scores import Evaluation
+from ridgefind.engine.papers.scores import Evaluation
 
 _MOST_NAMED = 80  # with more rows or columns than this, their names would overlap
 _MOST_FIGURES = 20  # and with more columns than this, so would the figures in the cells

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
-from ridgefind.engine.descriptors.normalise import despeckle
 from ridgefind.engine.kernels import kernel
+from ridgefind.engine.wholes.speckle import despeckle
 
 SIDE = 120  # of a framed picture
 RIM = 12  # its pixels on each side that only the tips of a spiky shape reach

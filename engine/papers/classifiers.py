@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Flags
-from ridgefind.engine.fusion.weights import NEAR_DIRAC
 from ridgefind.engine.kernels import kernel
+from ridgefind.engine.papers.weights import NEAR_DIRAC
 
 KNOTS = 64  # points on a curve: more follow a classifier more closely, in a larger model
 

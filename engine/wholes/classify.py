@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridgefind.engine.arrays import Doubles, Flags, Floats, Ink
-from ridgefind.engine.evaluation.degrade import worn_copy
 from ridgefind.engine.fusion.weights import RANKING_FLOOR, in_weights
 from ridgefind.engine.progress import Progress
-from ridgefind.engine.recognition.gallery import DESCRIPTORS, Gallery, Symbols, turning_gain
+from ridgefind.engine.wholes.damage import worn_copy
+from ridgefind.engine.wholes.gallery import DESCRIPTORS, Gallery, Symbols, turning_gain
 
 Classes = Mapping[str, Sequence[Ink]]
 
@@ -139,6 +139,12 @@ class FewShot:
     _habits: _Habits
 
     parts = DESCRIPTORS
+    method = None
+
+    @property
+    def upright(self) -> Flags:
+        """For each class, whether its symbols must stand as its examples do."""
+        return self.gallery.upright
 
     @classmethod
     def train(cls, classes: Classes, upright: bool | None, progress: Progress) -> Self:

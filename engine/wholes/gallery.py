@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ink, Ints
-from ridgefind.engine.lookalikes.comparing import (
+from ridgefind.engine.wholes.compare import (
     OUTLINES,
     SIZES,
     UNBENT,
@@ -14,9 +14,9 @@ from ridgefind.engine.lookalikes.comparing import (
     logarithms,
     unbend,
 )
-from ridgefind.engine.lookalikes.framing import cleaned, framed
-from ridgefind.engine.lookalikes.wholes import Records, describe_wholes
-from ridgefind.engine.recognition.strokes import UNITS, stroke_distances, stroke_maps
+from ridgefind.engine.wholes.describe import Records, describe_wholes
+from ridgefind.engine.wholes.framing import cleaned, framed
+from ridgefind.engine.wholes.strokes import UNITS, stroke_distances, stroke_maps
 
 DESCRIPTORS = ("strokes", "ridgelets", "size functions", "outlines")
 

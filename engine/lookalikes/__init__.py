@@ -1,1 +1,0 @@
-"""Whole images: how they are described, ranked against an example, and grouped."""

@@ -1,1 +1,0 @@
-"""Naming a symbol from a few labelled examples of each class."""
