@@ -156,9 +156,7 @@ class Model:
                     Guess(recogniser.classes[n], round(float(scores[n]), 4), accepted and not rank)
                     for rank, n in enumerate(np.argsort(-scores, kind="stable")[:top])
                 ]
-                for scores, accepted in zip(
-                    verdicts.confidence, verdicts.accepted.tolist(), strict=True
-                )
+                for scores, accepted in zip(confidence, known.tolist(), strict=True)
             ]
 
         return answer_in_batches(examples, lambda each: cleaned(Example.load(each).ink), answer)
