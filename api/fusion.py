@@ -5,10 +5,10 @@ pipeline on symbols, with the descriptors, classifier and rule that a `Method` n
 """
 
 from ridgefind.engine.fusion.weights import in_weights
-from ridgefind.engine.papers.classifiers import CLASSIFIERS
 from ridgefind.engine.papers.estimator import Fusion
 from ridgefind.engine.papers.recogniser import Method, Recogniser
 from ridgefind.engine.papers.rules import RULES, cr_vote, max_rule, product_rule
+from ridgefind.engine.papers.two_class import CLASSIFIERS
 from ridgefind.engine.papers.weights import (
     NEAR_DIRAC,
     dn_weights,

@@ -14,7 +14,7 @@ from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
 from ridgefind.engine.wholes.batches import answer_in_batches
 from ridgefind.engine.wholes.describe import describe_wholes
 from ridgefind.engine.wholes.duplicates import duplicate_groups
-from ridgefind.engine.wholes.framing import cleaned, framed
+from ridgefind.engine.wholes.frame import cleaned, framed
 from ridgefind.engine.wholes.similar import SHORTLIST, Ranked, Ranker
 from ridgefind.searcher import PathName, Searcher
 

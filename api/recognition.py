@@ -15,7 +15,7 @@ from ridgefind.engine.progress import Progress, unwatched
 from ridgefind.engine.wholes import model_file
 from ridgefind.engine.wholes.batches import answer_in_batches
 from ridgefind.engine.wholes.classify import FewShot
-from ridgefind.engine.wholes.framing import cleaned
+from ridgefind.engine.wholes.frame import cleaned
 from ridgefind.engine.wholes.labelled import first_cause, labelled_files, read_classes
 from ridgefind.searcher import PathName
 

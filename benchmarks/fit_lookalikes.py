@@ -29,7 +29,7 @@ from ridgefind.engine.wholes.compare import (
 )
 from ridgefind.engine.wholes.damage import NOISES, distort, kanungo, pose
 from ridgefind.engine.wholes.describe import describe_wholes
-from ridgefind.engine.wholes.framing import cleaned, framed
+from ridgefind.engine.wholes.frame import cleaned, framed
 from ridgefind.engine.wholes.similar import FINALISTS, SHORTLIST
 
 SIDE = 280  # of a drawn shape, in pixels

@@ -7,13 +7,13 @@ import pytest
 from shapes import line_symbol
 
 from ridgefind.engine.descriptors.ridgelets import correlation
-from ridgefind.engine.wholes import strokes
+from ridgefind.engine.wholes import directions
 from ridgefind.engine.wholes.compare import RIGID, UNBENT, Comparison, unbend
+from ridgefind.engine.wholes.contours import outline_distances
 from ridgefind.engine.wholes.damage import distort, pose
 from ridgefind.engine.wholes.describe import unit_levels, whole_rows
-from ridgefind.engine.wholes.framing import cleaned, framed
-from ridgefind.engine.wholes.outlines import outline_distances
-from ridgefind.engine.wholes.turning import best_turns
+from ridgefind.engine.wholes.frame import cleaned, framed
+from ridgefind.engine.wholes.rotation import best_turns
 
 
 def records_of(*inks):
@@ -61,7 +61,7 @@ def test_an_outline_may_start_anywhere_and_runs_backwards_only_if_mirrored():
 
 
 def test_stroke_distances_against_brute_force():
-    maps = np.zeros((2, *strokes.SHAPE), np.uint8)
+    maps = np.zeros((2, *directions.SHAPE), np.uint8)
     maps[..., 3:-3, 3:-3] = np.random.default_rng(0).integers(0, 99, (2, 4, 10, 10))
     padded, total = np.pad(maps, ((0, 0), (0, 0), (4, 4), (4, 4))).astype(float), 0
     for (ours, theirs), y, x in itertools.product((padded, padded[::-1]), *[range(3, 19)] * 2):
@@ -69,15 +69,15 @@ def test_stroke_distances_against_brute_force():
             ((ours[:, y : y + 3, x : x + 3] - theirs[:, v : v + 3, u : u + 3]) ** 2).sum()
             for v, u in itertools.product(range(y - 2, y + 3), range(x - 2, x + 3))
         )
-    expected = total / (2 * maps[0].size * 9 * strokes.UNITS**2)
-    assert strokes.stroke_distances(maps[:1], maps[1:])[0] == pytest.approx(expected, rel=1e-4)
+    expected = total / (2 * maps[0].size * 9 * directions.UNITS**2)
+    assert directions.stroke_distances(maps[:1], maps[1:])[0] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("angle, mirrored", [(90, False), (0, True), (202.5, False), (315, True)])
 def test_a_posed_symbols_stroke_map_is_among_the_poses(angle, mirrored):
     ink = line_symbol(4, 200)
-    poses = strokes.stroke_maps(framed(cleaned(ink)), every_pose=True).astype(float)
-    posed = strokes.stroke_maps(framed(cleaned(pose(ink, angle, 1, mirrored))))
+    poses = directions.stroke_maps(framed(cleaned(ink)), every_pose=True).astype(float)
+    posed = directions.stroke_maps(framed(cleaned(pose(ink, angle, 1, mirrored))))
     apart = np.sort(((poses - posed) ** 2).sum(axis=(1, 2, 3)))
     assert apart[0] < apart[1] / 5
 
@@ -91,4 +91,4 @@ def test_the_plainest_ink_is_described_and_a_blank_is_not(shape):
         comparison.trace_outlines()
         unbend([(comparison, comparison.places)])
         assert comparison.distances[0].max() < 0.01 < comparison.distances[1].min()
-        assert strokes.stroke_maps(framed(cleaned(ink))).any()
+        assert directions.stroke_maps(framed(cleaned(ink))).any()

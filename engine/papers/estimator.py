@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ridgefind.engine.arrays import Doubles, Flags, Floats, Ints
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.papers.classifiers import CLASSIFIERS, KNOTS, respond
 from ridgefind.engine.papers.rules import RULES
+from ridgefind.engine.papers.two_class import CLASSIFIERS, KNOTS, respond
 
 T = TypeVar("T")
 

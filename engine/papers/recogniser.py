@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Doubles, Flags, Ink
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.papers.classifiers import CLASSIFIERS
 from ridgefind.engine.papers.estimator import Fusion, chosen
 from ridgefind.engine.papers.gallery import Gallery
 from ridgefind.engine.papers.registry import DESCRIPTORS
 from ridgefind.engine.papers.rules import RULES
 from ridgefind.engine.papers.shape_model import Poses
+from ridgefind.engine.papers.two_class import CLASSIFIERS
 from ridgefind.engine.progress import Progress
 from ridgefind.engine.wholes.classify import Classes, Verdicts
 

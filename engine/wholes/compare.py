@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
-from ridgefind.engine.wholes.bending import unbent
+from ridgefind.engine.wholes.contours import outline_distances
 from ridgefind.engine.wholes.describe import (
     COEFFICIENT_UNITS,
     LEVELS,
@@ -19,8 +19,8 @@ from ridgefind.engine.wholes.describe import (
     flattened,
     unit_levels,
 )
-from ridgefind.engine.wholes.outlines import outline_distances
-from ridgefind.engine.wholes.turning import best_turns
+from ridgefind.engine.wholes.rotation import best_turns
+from ridgefind.engine.wholes.warping import unbent
 
 PARTS = (
     *(f"level {level}" for level in range(LEVELS)),

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from ridgefind.engine.arrays import Bytes, Floats, Harmonics, Ink
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
 from ridgefind.engine.store.rows import Rows
-from ridgefind.engine.wholes.framing import RIM, cleaned, framed
-from ridgefind.engine.wholes.outlines import (
+from ridgefind.engine.wholes.contours import (
     CLOSINGS,
     MEASURES,
     SIZE_WIDTH,
     STATIONS,
     describe_outlines,
 )
+from ridgefind.engine.wholes.frame import RIM, cleaned, framed
 
 Records = NDArray[Any]  # of RECORD
 

@@ -6,8 +6,8 @@ import numpy as np
 from ridgefind.engine.arrays import Floats, Ints
 from ridgefind.engine.store.table import Table
 from ridgefind.engine.wholes.compare import RIGID, Comparison, squared_distances
+from ridgefind.engine.wholes.contours import SIZE_WIDTH
 from ridgefind.engine.wholes.describe import INDEXED_LEVELS, SIZE_INDEX
-from ridgefind.engine.wholes.outlines import SIZE_WIDTH
 
 # What a copy at another size, pose or resolution stays within, at a tolerance of 1. Raising any
 # of them admits worse copies, and then symbols that differ in a detail.

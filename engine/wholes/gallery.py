@@ -15,8 +15,8 @@ from ridgefind.engine.wholes.compare import (
     unbend,
 )
 from ridgefind.engine.wholes.describe import Records, describe_wholes
-from ridgefind.engine.wholes.framing import cleaned, framed
-from ridgefind.engine.wholes.strokes import UNITS, stroke_distances, stroke_maps
+from ridgefind.engine.wholes.directions import UNITS, stroke_distances, stroke_maps
+from ridgefind.engine.wholes.frame import cleaned, framed
 
 DESCRIPTORS = ("strokes", "ridgelets", "size functions", "outlines")
 

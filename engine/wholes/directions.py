@@ -11,7 +11,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats
 from ridgefind.engine.kernels import inlined, kernel
-from ridgefind.engine.wholes.framing import SIDE, second_moments, widening
+from ridgefind.engine.wholes.frame import SIDE, second_moments, widening
 
 DIRECTIONS = 4  # of strokes, a map for each: more are dearer, and forgive less slant
 CELLS = 16  # along a map's side

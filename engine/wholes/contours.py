@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ridgefind.engine.arrays import Bytes, Floats
 from ridgefind.engine.descriptors.size_functions import cornerpoints, persistent_vector
 from ridgefind.engine.kernels import inlined, kernel
-from ridgefind.engine.wholes.framing import RIM, SIDE
+from ridgefind.engine.wholes.frame import RIM, SIDE
 
 Profiles = NDArray[np.int8]  # (..., MEASURES, STATIONS)
 
