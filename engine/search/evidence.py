@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Box, Doubles, Floats, Ints
-from ridgefind.engine.search.captions import nearest_texts
+from ridgefind.engine.search import scoring
 from ridgefind.engine.search.found import Found, by_sheet
 from ridgefind.engine.store.snapshot import Snapshot
+from ridgefind.engine.text.tags import tag_hits
 
 Place = tuple[str, int, Box, tuple[float, float], float, float, bool]  # a hit's first fields
 
@@ -42,7 +43,7 @@ def evidence_of(
         sheet, rows = snapshot.sheet(number), kept[run]
         digits = _BOX_DIGITS - 1 - int(np.log10(max(sheet.size)) // 1)
         boxes = (found.boxes[rows] * (*sheet.size, *sheet.size)).round(digits)
-        texts += nearest_texts(snapshot, sheet.id, boxes)
+        texts += tag_hits(snapshot.labels(sheet.id), boxes, scores[rows] >= scoring.THRESHOLD)
         turns = found.turns[rows].tolist()
         for box, (angle, scale, mirror) in zip(boxes.tolist(), turns, strict=True):
             places.append(

@@ -1,0 +1,1 @@
+"""Lettering: the tags of hits, search by text, OCR and legends."""
