@@ -20,12 +20,16 @@ Source = str | os.PathLike[str] | NDArray[Any] | bytes
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A picture of one symbol. `ink` is 1 on its lines, and `shade` on its mid-tone fills."""
+    """A picture of one symbol. `ink` is 1 on its lines, and `shade` on its mid-tone fills.
+
+    `pens` holds the code of each ink pixel's colour, or is None if all the ink is black.
+    """
 
     ink: Ink
     name: str = "example"
     dpi: float = DEFAULT_DPI
     shade: Ink | None = None
+    pens: Bytes | None = None
 
     def __post_init__(self) -> None:
         if not self.ink.any():
@@ -47,11 +51,13 @@ class Example:
         except DrawingError as error:
             raise ExampleError(str(error)) from error
         if box is None:
-            return cls(sheet.ink, name, sheet.dpi, sheet.shade)
+            return cls(sheet.ink, name, sheet.dpi, sheet.shade, sheet.pens)
         height, width = sheet.ink.shape
         x0, y0, x1, y1 = pixel_box(box, sheet.size, (width, height))
         shade = None if sheet.shade is None else sheet.shade[y0:y1, x0:x1].copy()
-        return cls(sheet.ink[y0:y1, x0:x1].copy(), name, sheet.dpi, shade)
+        pens = None if sheet.pens is None else sheet.pens[y0:y1, x0:x1].copy()
+        pens = pens if pens is not None and pens.any() else None
+        return cls(sheet.ink[y0:y1, x0:x1].copy(), name, sheet.dpi, shade, pens)
 
     def picture(self) -> Bytes:
         """The example as a grey picture, black on white."""

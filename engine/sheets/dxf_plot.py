@@ -1,6 +1,7 @@
 """Choosing a scale for a DXF's shapes, and drawing them at it with PDFium."""
 
 import contextlib
+import dataclasses
 import math
 
 import numpy as np
@@ -12,9 +13,9 @@ from ezdxf.path import Command
 from ridgefind.engine.arrays import Box, Bytes, Doubles
 from ridgefind.engine.errors import DrawingError
 from ridgefind.engine.sheets.dxf_shapes import Shape, Tracing
-from ridgefind.engine.sheets.ink import find_ink
 from ridgefind.engine.sheets.pdf import render
 from ridgefind.engine.sheets.pdf_frame import PDFIUM_LOCK
+from ridgefind.engine.sheets.picture import to_sheet
 from ridgefind.engine.sheets.sheet import DEFAULT_DPI, MM_PER_INCH, Label, Sheet
 
 _PIXELS_PER_MM = DEFAULT_DPI / MM_PER_INCH
@@ -42,13 +43,15 @@ def plot(tracing: Tracing, millimetres: float | None, page: int, block: str | No
     (left, bottom, right, top), scale = _frame(tracing, boxes, millimetres, block is not None)
     corner = Vec2(left - _MARGIN / scale, top + _MARGIN / scale)
     width, height = (math.ceil(side * scale) + 2 * _MARGIN for side in (right - left, top - bottom))
-    ink, shade = find_ink(_draw(tracing.shapes, corner, scale, width, height))
+    picture = _draw(tracing.shapes, corner, scale, width, height)
     labels = []
     for text, shapes in tracing.texts:
         x0, y0, x1, y1 = _union(boxes[shapes])
         labels.append(Label(text, (x0 - corner.x, corner.y - y1, x1 - corner.x, corner.y - y0)))
     size = width / scale, height / scale
-    return Sheet(ink, size, DEFAULT_DPI, page, shade, tuple(labels), block)
+    return dataclasses.replace(
+        to_sheet(picture, size, DEFAULT_DPI, page, tuple(labels)), block=block
+    )
 
 
 def _frame(
@@ -114,7 +117,7 @@ def _sides(box: Box) -> tuple[float, float]:
 
 
 def _draw(shapes: list[Shape], corner: Vec2, scale: float, width: int, height: int) -> Bytes:
-    """The shapes in grey, with all lines and text in black."""
+    """The shapes in RGB, with all lines and text dark enough to be ink."""
     origin = Vec2(corner.x, corner.y - height / scale)
     with PDFIUM_LOCK, contextlib.closing(pdfium.PdfDocument.new()) as document:
         page = document.new_page(width, height)
@@ -122,18 +125,27 @@ def _draw(shapes: list[Shape], corner: Vec2, scale: float, width: int, height: i
             path = _path([(point - origin) * scale for point in shape.points], shape.commands)
             if shape.weight is None:
                 nearby = shapes[max(0, n - _NEARBY) : n + _NEARBY]
-                colour = "#000000" if _is_inked(shape, nearby, scale) else shape.colour
-                raw.FPDFPageObj_SetFillColor(path, *bytes.fromhex(f"{colour}ff"[1:9]))
+                inked = _is_inked(shape, nearby, scale)
+                colour = _pen(shape.colour) if inked else bytes.fromhex(f"{shape.colour}ff"[1:9])
+                raw.FPDFPageObj_SetFillColor(path, *colour)
                 raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_ALTERNATE, False)
             else:
                 pen = min(max(shape.weight * _PIXELS_PER_MM, _PENS[0]), _PENS[1])
-                raw.FPDFPageObj_SetStrokeColor(path, 0, 0, 0, 255)
+                raw.FPDFPageObj_SetStrokeColor(path, *_pen(shape.colour))
                 raw.FPDFPageObj_SetStrokeWidth(path, pen)
                 raw.FPDFPageObj_SetLineCap(path, raw.FPDF_LINECAP_ROUND)
                 raw.FPDFPageObj_SetLineJoin(path, raw.FPDF_LINEJOIN_ROUND)
                 raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_NONE, True)
             raw.FPDFPage_InsertObject(page, path)
         return render(page, width, height)
+
+
+def _pen(colour: str) -> bytes:
+    """A line's RGBA on paper: a colour is darkened, a grey stays grey, and white is black."""
+    rgb = np.array(list(bytes.fromhex(colour[1:7])), float)
+    luminance = rgb @ (0.299, 0.587, 0.114)
+    palest = 100 if np.ptp(rgb) > 16 else 160 if luminance < 250 else 0
+    return bytes([*(rgb * min(1, palest / max(luminance, 1))).astype(np.uint8), 255])
 
 
 def _is_inked(fill: Shape, nearby: list[Shape], scale: float) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Ink, Ints
 from ridgefind.engine.kernels import borrowing, inlined
-from ridgefind.engine.sheets.paper import BLOCK, Paper, survey
+from ridgefind.engine.sheets.paper import BLOCK, Paper
 from ridgefind.engine.sheets.pen_fills import ink_pen_fills
 
 # How far up its slope a line's edge lies. Just over half keeps both pixels of a split hairline.
@@ -28,9 +28,8 @@ _AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 _DIRECTIONS = (*_AXES, *((-dy, -dx) for dy, dx in _AXES))
 
 
-def find_ink(grey: Bytes) -> tuple[Ink, Ink | None]:
-    """The ink of a picture of either polarity, and its shade if it has any."""
-    grey, paper = survey(np.require(grey, requirements=["C", "W"]))
+def find_ink(grey: Bytes, paper: Paper) -> tuple[Ink, Ink | None]:
+    """The ink of a picture that is dark on light, and its shade if it has any."""
     ink, shade = np.zeros(grey.shape, np.uint8), np.zeros(grey.shape, np.uint8)
     seeds = np.full((*paper.darkest.shape, 2), -1, np.int64)
     shaded = _mark(grey, BLOCK, paper, ink, shade, seeds)
@@ -76,17 +75,17 @@ def _is_on_line(
     grey: Bytes, y: int, x: int, dark: float, light: float, contrast: float, ink: Ink
 ) -> bool:
     """Whether a pixel that is not dark belongs to a pale line, or to the edge of dark ink."""
-    tone = _at(grey, y, x)
+    tone = tone_at(grey, y, x)
     lowest, highest = _extremes(grey, y, x)  # the neighbours settle nearly every pixel
     if tone > lowest + _EDGE * (light - lowest) or light - lowest < 0.75 * contrast:
         return False
     if lowest < dark and tone < lowest + _EDGE * (highest - lowest):
         return True
     low_y, low_x = _follow(grey, y, x, -1, contrast / 4)
-    bottom = _at(grey, low_y, low_x)
+    bottom = tone_at(grey, low_y, low_x)
     if bottom < dark:
         high_y, high_x = _follow(grey, y, x, 1, 0.0)
-        return tone < bottom + _EDGE * (_at(grey, high_y, high_x) - bottom)
+        return tone < bottom + _EDGE * (tone_at(grey, high_y, high_x) - bottom)
     depth = _valley_depth(grey, low_y, low_x, contrast)
     if depth < contrast:
         return False
@@ -96,7 +95,7 @@ def _is_on_line(
 
 
 @inlined
-def _at(grey: Bytes, y: int, x: int) -> int:
+def tone_at(grey: Bytes, y: int, x: int) -> int:
     """A pixel, as a signed number. Beyond the picture, the nearest one."""
     row, column = min(max(y, 0), grey.shape[0] - 1), min(max(x, 0), grey.shape[1] - 1)
     return np.int64(grey[np.uint64(row), np.uint64(column)])  # type: ignore[return-value]
@@ -108,7 +107,7 @@ def _extremes(grey: Bytes, y: int, x: int) -> tuple[int, int]:
     lowest, highest = 255, 0
     for dy in range(-1, 2):
         for dx in range(-1, 2):
-            tone = _at(grey, y + dy, x + dx)
+            tone = tone_at(grey, y + dy, x + dx)
             lowest, highest = min(lowest, tone), max(highest, tone)
     return lowest, highest
 
@@ -116,12 +115,12 @@ def _extremes(grey: Bytes, y: int, x: int) -> tuple[int, int]:
 @inlined
 def _follow(grey: Bytes, y: int, x: int, sign: int, least_step: float) -> tuple[int, int]:
     """Where the steepest way from a pixel levels off: uphill for sign 1, downhill for -1."""
-    start = level = sign * _at(grey, y, x)
+    start = level = sign * tone_at(grey, y, x)
     for step in range(_LONGEST_SLOPE):
         best, best_y, best_x = level, y, x
         for dy, dx in _DIRECTIONS:
             reach = _ledge(grey, y, x, dy, dx, 1.0) + 1 if step == 0 else 1
-            neighbour = sign * _at(grey, y + reach * dy, x + reach * dx)
+            neighbour = sign * tone_at(grey, y + reach * dy, x + reach * dx)
             if neighbour > best:
                 best, best_y, best_x = neighbour, y + reach * dy, x + reach * dx
         if best - level <= max(least_step, _LEAST_GAIN * (level - start)):
@@ -133,9 +132,9 @@ def _follow(grey: Bytes, y: int, x: int, sign: int, least_step: float) -> tuple[
 @inlined
 def _ledge(grey: Bytes, y: int, x: int, dy: int, dx: int, tolerance: float) -> int:
     """For how many more pixels the tone holds in one direction, up to the widest ledge."""
-    tone = _at(grey, y, x)
+    tone = tone_at(grey, y, x)
     for step in range(1, _WIDEST_LEDGE):
-        if abs(_at(grey, y + step * dy, x + step * dx) - tone) > tolerance:
+        if abs(tone_at(grey, y + step * dy, x + step * dx) - tone) > tolerance:
             return step - 1
     return _WIDEST_LEDGE - 1
 
@@ -143,10 +142,10 @@ def _ledge(grey: Bytes, y: int, x: int, dy: int, dx: int, tolerance: float) -> i
 @inlined
 def _join(grey: Bytes, y: int, x: int, depth: int, ink: Ink) -> None:
     """Carry a pale line on to darker ink, whose slope would otherwise take its last pixels."""
-    floor = _at(grey, y, x)
+    floor = tone_at(grey, y, x)
     for v in range(max(y - 1, 0), min(y + 2, grey.shape[0])):
         for u in range(max(x - 1, 0), min(x + 2, grey.shape[1])):
-            if (v == y and u == x) or depth / 8 < _at(grey, v, u) - floor < depth / 3:
+            if (v == y and u == x) or depth / 8 < tone_at(grey, v, u) - floor < depth / 3:
                 ink[v, u] = 1
                 _extend(grey, v, u, depth / 8, ink)
 
@@ -157,7 +156,10 @@ def _extend(grey: Bytes, y: int, x: int, tolerance: float, ink: Ink) -> None:
     for dy, dx in _DIRECTIONS:
         for step in range(1, _WIDEST_LEDGE + 1):
             v, u = y + step * dy, x + step * dx
-            if not _is_inside(grey, v, u) or abs(_at(grey, v, u) - _at(grey, y, x)) > tolerance:
+            if (
+                not _is_inside(grey, v, u)
+                or abs(tone_at(grey, v, u) - tone_at(grey, y, x)) > tolerance
+            ):
                 break
             ink[v, u] = 1
 
@@ -186,13 +188,13 @@ def _valley_depth(grey: Bytes, y: int, x: int, contrast: float) -> int:
 @inlined
 def _bank(grey: Bytes, y: int, x: int, dy: int, dx: int, contrast: float) -> tuple[int, int]:
     """Walk from a pixel until its tone ends. The steps taken, and the rise of the bank there."""
-    floor = _at(grey, y, x)
+    floor = tone_at(grey, y, x)
     steps, rise = _WIDEST_LINE + 1, 0
     for step in range(1, _WIDEST_LINE + _LONGEST_SLOPE):
         v, u = y + step * dy, x + step * dx
         if not _is_inside(grey, v, u):
             return min(steps, step), rise
-        above = _at(grey, v, u) - floor
+        above = tone_at(grey, v, u) - floor
         if rise >= contrast and above <= rise:
             break
         if abs(above) >= contrast:
@@ -208,7 +210,7 @@ def _is_flat(grey: Bytes, y: int, x: int, tolerance: float) -> bool:
     """Whether the tone holds all around a pixel."""
     for v in range(y - _FLAT, y + _FLAT + 1):
         for u in range(x - _FLAT, x + _FLAT + 1):
-            if abs(_at(grey, v, u) - _at(grey, y, x)) >= tolerance:
+            if abs(tone_at(grey, v, u) - tone_at(grey, y, x)) >= tolerance:
                 return False
     return True
 

@@ -12,10 +12,10 @@ import pypdfium2.raw as raw
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
-from ridgefind.engine.sheets.ink import find_ink
 from ridgefind.engine.sheets.limits import check_pixels
 from ridgefind.engine.sheets.pdf_frame import PDFIUM_LOCK, PageFrame
 from ridgefind.engine.sheets.pdf_text import read_labels
+from ridgefind.engine.sheets.picture import to_sheet
 from ridgefind.engine.sheets.resolution import believed, reduction
 from ridgefind.engine.sheets.sheet import DEFAULT_DPI, POINTS_PER_INCH, Sheet
 
@@ -42,10 +42,9 @@ class Pdf:
         with PDFIUM_LOCK, contextlib.closing(self._document[page - 1]) as loaded:
             frame = PageFrame.of_loaded(loaded, page)
             drawn_at = _scan_resolution(loaded, frame) or DEFAULT_DPI
-            grey = render(loaded, *(side * drawn_at / POINTS_PER_INCH for side in frame.size))
+            picture = render(loaded, *(side * drawn_at / POINTS_PER_INCH for side in frame.size))
             labels = read_labels(loaded, frame)
-        ink, shade = find_ink(grey)
-        return Sheet(ink, frame.size, believed(drawn_at, drawn_at)[0], page, shade, labels)
+        return to_sheet(picture, frame.size, believed(drawn_at, drawn_at)[0], page, labels)
 
 
 @contextlib.contextmanager
@@ -76,16 +75,18 @@ def _is_truncated(document: pdfium.PdfDocument, file: BinaryIO) -> bool:
 
 
 def render(page: pdfium.PdfPage, width: float, height: float) -> Bytes:
-    """The page in grey, drawn straight into an array."""
+    """The page in RGB, drawn straight into an array."""
     check_pixels(width, height)
     columns, rows = (max(1, math.ceil(side - _WHOLE)) for side in (width, height))
-    grey = np.full((rows, columns), 255, np.uint8)
-    bitmap = raw.FPDFBitmap_CreateEx(columns, rows, raw.FPDFBitmap_Gray, grey.ctypes.data, columns)
+    picture = np.full((rows, columns, 3), 255, np.uint8)
+    bitmap = raw.FPDFBitmap_CreateEx(
+        columns, rows, raw.FPDFBitmap_BGR, picture.ctypes.data, 3 * columns
+    )
     if not bitmap:
         raise MemoryError
-    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, columns, rows, 0, 0)
+    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, columns, rows, 0, raw.FPDF_REVERSE_BYTE_ORDER)
     raw.FPDFBitmap_Destroy(bitmap)
-    return grey
+    return picture
 
 
 def _scan_resolution(page: pdfium.PdfPage, frame: PageFrame) -> float | None:

@@ -1,4 +1,4 @@
-"""Image files and arrays: to grey, upright, in square pixels."""
+"""Image files and arrays: to grey or RGB, upright, in square pixels."""
 
 import contextlib
 import io
@@ -16,8 +16,8 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
-from ridgefind.engine.sheets.ink import find_ink
 from ridgefind.engine.sheets.limits import MAX_PAGES, MAX_PIXELS, check_pixels, too_large
+from ridgefind.engine.sheets.picture import to_sheet
 from ridgefind.engine.sheets.resolution import believed, reduction
 from ridgefind.engine.sheets.sheet import Sheet
 
@@ -50,7 +50,6 @@ class Raster:
         image.seek(self._frames[page - 1])
         check_pixels(*image.size)
         across, down = believed(*map(float, image.info.get("dpi", (0, 0))))
-        image.draft("L", None)  # a colour JPEG then decodes only its luminance
         if (orientation := image.getexif().get(_ORIENTATION, 1)) != 1:
             ImageOps.exif_transpose(image, in_place=True)
         if orientation in _SIDEWAYS:
@@ -59,9 +58,8 @@ class Raster:
         width, height = image.width * dpi / across, image.height * dpi / down
         factor = reduction(dpi, width * height)
         check_pixels(width / factor, height / factor)
-        grey = _resampled(image, math.ceil(width / factor), math.ceil(height / factor))
-        ink, shade = find_ink(grey)
-        return Sheet(ink, image.size, dpi / factor, page, shade)
+        picture = _resampled(image, math.ceil(width / factor), math.ceil(height / factor))
+        return to_sheet(picture, image.size, dpi / factor, page)
 
 
 @contextlib.contextmanager
@@ -103,8 +101,7 @@ def from_array(array: NDArray[Any]) -> Sheet:
         marked = array.reshape(height, width, channels).any(axis=2)
         return Sheet(np.array(marked, np.uint8, order="C"), (width, height))
     pixels = _eight_bit(array).reshape((height, width) if channels == 1 else array.shape)
-    ink, shade = find_ink(_resampled(Image.fromarray(pixels), width, height))
-    return Sheet(ink, (width, height), shade=shade)
+    return to_sheet(_resampled(Image.fromarray(pixels), width, height), (width, height))
 
 
 def _tiff_pages(image: TiffImageFile) -> list[int]:
@@ -123,20 +120,21 @@ def _tiff_pages(image: TiffImageFile) -> list[int]:
 
 
 def _resampled(image: Image.Image, width: int, height: int) -> Bytes:
-    """The picture in grey at the given size. Averaging leaves a thin line paler, but whole."""
+    """The picture in grey or RGB at a size. Averaging leaves a thin line paler, but whole."""
     if image.mode.startswith(("I", "F")):
         image = Image.fromarray(_eight_bit(np.asarray(image)))
     backdrop = _backdrop(image)
-    grey = np.empty((height, width), np.uint8)
+    mode = "L" if image.mode in ("1", "L", "LA", "LAB") else "RGB"
+    picture = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
     method = cv2.INTER_AREA if height <= image.height and width <= image.width else cv2.INTER_LINEAR
     bands = min(height, image.height, 1 + image.width * image.height // _BAND_PIXELS)
     for n in range(bands):
         top, bottom = (edge * height // bands for edge in (n, n + 1))
         first, last = (round(edge * image.height / height) for edge in (top, bottom))
         band = image.crop((0, first, image.width, last)) if bands > 1 else image
-        pixels = np.asarray(_flattened(band, backdrop))
-        cv2.resize(pixels, (width, bottom - top), grey[top:bottom], interpolation=method)
-    return grey
+        pixels = np.asarray(_flattened(band, mode, backdrop))
+        cv2.resize(pixels, (width, bottom - top), picture[top:bottom], interpolation=method)
+    return picture
 
 
 def _backdrop(image: Image.Image) -> int | None:
@@ -151,12 +149,12 @@ def _backdrop(image: Image.Image) -> int | None:
     return 0 if visible.size and visible.min() > 235 else 255
 
 
-def _flattened(image: Image.Image, backdrop: int | None) -> Image.Image:
+def _flattened(image: Image.Image, mode: str, backdrop: int | None) -> Image.Image:
     if backdrop is None:
-        return image.getchannel("L") if image.mode == "LAB" else image.convert("L")
+        return image.getchannel("L") if image.mode == "LAB" else image.convert(mode)
     coloured = image.convert("RGBA")
-    flat = Image.new("L", image.size, backdrop)
-    flat.paste(coloured.convert("L"), mask=coloured)
+    flat = Image.new("L", image.size, backdrop).convert(mode)
+    flat.paste(coloured.convert(mode), mask=coloured)
     return flat
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ridgefind.engine.arrays import Box, Ink
+from ridgefind.engine.arrays import Box, Bytes, Ink
 
 DEFAULT_DPI = 300.0  # vector sheets are drawn at this, and it stands in for a missing resolution
 POINTS_PER_INCH = 72
@@ -31,3 +31,5 @@ class Sheet:
     shade: Ink | None = None  # mid-tone fills: not ink, though a copier may turn them black
     labels: tuple[Label, ...] = ()
     block: str | None = None  # the name of a DXF block definition, which only `similar` sees
+    pens: Bytes | None = None  # each ink pixel's code in `pens.PALETTE`; None if all are black
+    undrawn: tuple[str, ...] = ()  # the external references that are missing from the sheet

@@ -17,8 +17,8 @@ from PIL import Image, ImageFont
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
-from ridgefind.engine.sheets.ink import find_ink
 from ridgefind.engine.sheets.limits import check_pixels
+from ridgefind.engine.sheets.picture import to_sheet
 from ridgefind.engine.sheets.sheet import DEFAULT_DPI, Sheet
 from ridgefind.engine.sheets.svg_geometry import CSS_DPI, length, local_name, view_box
 from ridgefind.engine.sheets.svg_text import read_labels
@@ -49,28 +49,27 @@ class Svg:
     def sheet(self, page: int) -> Sheet:
         """Draw on white paper or, if nothing shows on that, on black."""
         check_pixels(self._size[0] * self._zoom, self._size[1] * self._zoom)
-        grey = self._draw("#ffffff")
-        if grey.min() == 255:
-            grey = self._draw("#000000")
-        ink, shade = find_ink(grey)
-        return Sheet(ink, self._size, DEFAULT_DPI, page, shade, read_labels(self._root))
+        picture = self._draw("#ffffff")
+        if picture.min() == 255:
+            picture = self._draw("#000000")
+        return to_sheet(picture, self._size, DEFAULT_DPI, page, read_labels(self._root))
 
     def _draw(self, paper: str) -> Bytes:
         width, height = (max(1, round(side * self._zoom)) for side in self._size)
-        grey = np.empty((height, width), np.uint8)
+        picture = np.empty((height, width, 3), np.uint8)
         drawing = ElementTree.tostring(self._root, encoding="unicode")
         rows, step = max(1, _BAND_PIXELS // width), self._size[1] / height
         with _fallback_font() as fonts:
             for top in range(0, height, rows):
-                band = grey[top : top + rows]
+                band = picture[top : top + rows]
                 window = (
                     f'<svg xmlns="{_NAMESPACE}" width="{width}" height="{len(band)}" '
                     f'viewBox="0 {top * step} {self._size[0]} {len(band) * step}" '
                     f'preserveAspectRatio="none">{drawing}</svg>'
                 )
                 png = resvg_py.svg_to_bytes(window, background=paper, dpi=CSS_DPI, **fonts)
-                band[:] = np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).convert("L"))
-        return grey
+                band[:] = np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB"))
+        return picture
 
 
 @contextlib.contextmanager
