@@ -10,6 +10,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Box, Doubles, Flags
 from ridgefind.engine.errors import OptionError
+from ridgefind.engine.text.globs import TextGlob
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Filters:
     angle_tolerance: float = 5.0
     scale: tuple[float, float] = (1 / 8, 8.0)
     mirrored: bool | None = None
+    text: str | None = None  # keep hits whose tag matches this glob
 
     def __post_init__(self) -> None:
         if isinstance(self.paths, str) or isinstance(self.skip_paths, str):
@@ -33,6 +35,8 @@ class Filters:
             raise OptionError("a scale range is two positive numbers, the lower first")
         if not (self.angle_tolerance >= 0 and all(map(math.isfinite, self.angles))):
             raise OptionError("angles are numbers of degrees, and their tolerance is not negative")
+        if self.text is not None:
+            TextGlob(self.text)
         for x0, y0, x1, y1 in [*self.skip_areas, *([self.area] if self.area else [])]:
             if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
                 raise OptionError("an area is left, top, right, bottom, as fractions from 0 to 1")

@@ -14,6 +14,7 @@ from ridgefind.engine.search import scoring
 from ridgefind.engine.search.evidence import Evidence
 from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.teaching import Lesson, teach
+from ridgefind.engine.text.globs import TextGlob
 
 REVIEW_BAND = 0.12  # how far under the threshold a candidate still deserves a look
 
@@ -28,6 +29,7 @@ class Ranking:
     right: frozenset[Spot] = frozenset()
     wrong: frozenset[Spot] = frozenset()
     _threshold: float | None = None
+    text: str | None = None  # a glob: candidates whose tag does not match it are hidden
 
     @property
     def threshold(self) -> float:
@@ -66,6 +68,10 @@ class Ranking:
             raise OptionError("a threshold lies between 0 and 1")
         return replace(self, _threshold=threshold)
 
+    def tagged(self, glob: str | None) -> Self:
+        """The same ranking with only the candidates whose tag matches a glob, or with all."""
+        return replace(self, text=glob)
+
     def marked(self, right: Iterable[Hit] = (), wrong: Iterable[Hit] = ()) -> Self:
         """Add marks to those already made, and refit the weights and threshold to them all.
 
@@ -97,10 +103,14 @@ class Ranking:
 
     @cached_property
     def _order(self) -> Ints:
-        return np.argsort(-self._scores, kind="stable")
+        order = np.argsort(-self._scores, kind="stable")
+        if self.text is None:
+            return order
+        glob, texts = TextGlob(self.text), self._evidence.texts
+        return order[np.array([glob.matches(texts[row]) for row in order], bool)]
 
     def _count_from(self, score: float) -> int:
-        return int(np.count_nonzero(self._scores >= max(score, 1e-9)))
+        return int(np.count_nonzero(self._scores[self._order] >= max(score, 1e-9)))
 
     def _slice(self, start: int, stop: int) -> list[Hit]:
         rows, lesson, evidence = self._order[start:stop], self._lesson, self._evidence

@@ -32,7 +32,7 @@ def search(
 ) -> Ranking:
     """All that matches `example` or one `like` it, unless one `unlike` it matches better."""
     sheets = _searched_sheets(snapshot, filters)
-    enough = None if like or unlike else top
+    enough = None if like or unlike or filters.text else top
     wanted = [hunt(snapshot, example, filters, sheets, least=top or 0, enough=enough)]
     wanted += [_hunt_named(snapshot, each, each.name, filters, sheets) for each in like]
     rivals = [_hunt_named(snapshot, each, each.name, filters, sheets) for each in unlike]
@@ -45,7 +45,8 @@ def search(
     for each in wanted if like or unlike else []:
         best = each.scores.max(initial=_STANDS_FOR)
         marks[np.flatnonzero((found.scores == best) & ~beaten)[:1]] = 1
-    return Ranking(example, evidence_of(snapshot, found, _handicaps(beaten), marks, top), top)
+    evidence = evidence_of(snapshot, found, _handicaps(beaten), marks, top)
+    return Ranking(example, evidence, top, text=filters.text)
 
 
 def count(
@@ -60,7 +61,7 @@ def count(
     ):
         unmarked = np.zeros(len(beaten), np.int64)
         evidence = evidence_of(snapshot, found, _handicaps(beaten), unmarked, None)
-        rankings[name] = Ranking(examples[name], evidence)
+        rankings[name] = Ranking(examples[name], evidence, text=filters.text)
     return rankings
 
 
