@@ -4,14 +4,13 @@
 pipeline on symbols, with the descriptors, classifier and rule that a `Method` names.
 """
 
-from ridgefind.engine.fusion.weights import in_weights
+from ridgefind.engine.fusion.weights import dn_weights, in_weights
 from ridgefind.engine.papers.estimator import Fusion
 from ridgefind.engine.papers.recogniser import Method, Recogniser
 from ridgefind.engine.papers.rules import RULES, cr_vote, max_rule, product_rule
 from ridgefind.engine.papers.two_class import CLASSIFIERS
 from ridgefind.engine.papers.weights import (
     NEAR_DIRAC,
-    dn_weights,
     expected_error,
     pdn_weights,
     pin_weights,

@@ -3,6 +3,7 @@
 import os
 import pickle
 
+import cv2
 import numpy as np
 import pytest
 from commands import invoke, records
@@ -11,7 +12,7 @@ from shapes import line_symbol
 
 from ridgefind import Model, OptionError, StoreError
 from ridgefind.engine.wholes import model_file
-from ridgefind.engine.wholes.damage import distort, pose
+from ridgefind.engine.wholes.damage import broken, distort, pose
 from ridgefind.fusion import Method
 
 
@@ -66,6 +67,20 @@ def test_one_example_a_class_is_enough_at_any_pose():
     assert accuracy(model, classes(range(40), 1, angle=None)) >= 0.9
 
 
+def test_broken_and_thickened_copies_are_named_and_strangers_mostly_refused():
+    rng = np.random.default_rng(0)
+    model = Model.train({f"c{n}": [line_symbol(n, 200) > 0] for n in range(30)})
+
+    def damaged(number):
+        ink = pose(line_symbol(number, 200), rng.uniform(0, 360), rng.uniform(0.8, 1.3))
+        return (broken(ink, rng, 0.35) if number % 2 else cv2.dilate(ink, np.ones((7, 7)))) > 0
+
+    guesses = [guess for (guess,) in model.classify_each(map(damaged, range(60)), 1)]
+    assert [guess.label for guess in guesses[:30]] == model.classes
+    assert sum(guess.accepted for guess in guesses[:30]) >= 24
+    assert sum(guess.accepted for guess in guesses[30:]) <= 6
+
+
 def test_a_single_class_accepts_its_own_only():
     model = Model.train(classes([0], 3))
     assert model.classify(drawn(0, 1, 1)[0])[0].accepted
@@ -118,7 +133,7 @@ def test_a_damaged_newer_or_foreign_model_is_refused(model, tmp_path, monkeypatc
         with pytest.raises(StoreError, match=cause):
             Model.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT", 2)
+        patch.setattr(model_file, "FORMAT", model_file.FORMAT + 1)
         model.save(tmp_path / "newer")
     with pytest.raises(StoreError, match="upgrade"):
         Model.load(tmp_path / "newer")

@@ -69,8 +69,7 @@ def test_stroke_distances_against_brute_force():
             ((ours[:, y : y + 3, x : x + 3] - theirs[:, v : v + 3, u : u + 3]) ** 2).sum()
             for v, u in itertools.product(range(y - 2, y + 3), range(x - 2, x + 3))
         )
-    expected = total / (2 * maps[0].size * 9 * directions.UNITS**2)
-    assert directions.stroke_distances(maps[:1], maps[1:])[0] == pytest.approx(expected, rel=1e-4)
+    assert directions.window_costs(maps[:1], maps[1:]).sum() == pytest.approx(total, rel=1e-4)
 
 
 @pytest.mark.parametrize("angle, mirrored", [(90, False), (0, True), (202.5, False), (315, True)])

@@ -1,1 +1,1 @@
-"""The IN rule, which fuses several scores into one (Ramos Terrades 2006, chapter 4)."""
+"""The IN and DN rules, which fuse several scores into one (Ramos Terrades 2006, chapter 4)."""

@@ -4,6 +4,8 @@ A classifier's validation U is its output times the true label, ±1, so it is po
 classifier is right. The best weights maximise the mean of the fused U over its deviation.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +15,7 @@ from ridgefind.engine.errors import OptionError
 RANKING_FLOOR = 0.1  # for scores about ±1: higher spreads the weight, lower trusts the steadiest
 PRIOR_SAMPLES = 6.0  # the samples that a prior is worth: higher steadies a refit, lower heeds it
 
-NO_VARIANCE = 1e-12  # what rounding leaves of a constant's variance
+_NO_VARIANCE = 1e-12  # what rounding leaves of a constant's variance
 
 
 def validation(scores: ArrayLike, labels: ArrayLike) -> Doubles:
@@ -33,7 +35,7 @@ def _shares(labels: ArrayLike, balanced: bool) -> Doubles:
     return shares / shares.sum()
 
 
-def unit_sum(weights: Doubles) -> Doubles:
+def _unit_sum(weights: Doubles) -> Doubles:
     """Weights scaled to sum to 1, or equal ones if no classifier beats chance."""
     total = weights.sum()
     return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))
@@ -62,11 +64,27 @@ def in_weights(
     valid, shares = validation(scores, labels), _shares(labels, balanced)
     mean = shares @ valid
     variance = np.maximum(shares @ (valid - mean) ** 2, floor)
-    merit, certain = np.maximum(mean, 0), variance <= max(dirac, NO_VARIANCE)
+    merit, certain = np.maximum(mean, 0), variance <= max(dirac, _NO_VARIANCE)
     normal = np.divide(merit, variance, out=np.zeros_like(merit), where=~certain)
     a, b = normal.sum(), merit[certain].sum()
     weights = np.where(certain, merit, normal * (1 - b / a) if a > b else 0)  # λN/λD = 1 − B/A
     if prior is None:
-        return unit_sum(weights)
+        return _unit_sum(weights)
     trust = len(valid) / (len(valid) + prior_samples) if weights.any() else 0.0
-    return trust * unit_sum(weights) + (1 - trust) * unit_sum(np.asarray(prior, np.float64))
+    return trust * _unit_sum(weights) + (1 - trust) * _unit_sum(np.asarray(prior, np.float64))
+
+
+def dn_weights(scores: ArrayLike, labels: ArrayLike) -> Doubles:
+    """The DN rule, optimal for dependent classifiers with a normal sum (algorithm 4.2).
+
+    It maximises μ·α / √(αᵀΣα) over α ≥ 0. That ratio rises with μ·α / √(αᵀ(Σ + μμᵀ)α), so the
+    answer is the non-negative least-squares fit of U·α to 1, which also holds where Σ is singular.
+    """
+    from scipy.optimize import nnls  # slow to import, and IN does without it
+
+    valid = validation(scores, labels)
+    samples, count = valid.shape
+    # A trace of ridge shares the weight among identical classifiers, instead of picking one.
+    ridge = np.eye(count) * math.sqrt(_NO_VARIANCE * samples) * np.abs(valid).max()
+    system, target = np.vstack([valid, ridge]), np.append(np.ones(samples), np.zeros(count))
+    return _unit_sum(nnls(system, target, maxiter=100 * count)[0])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Flags, Ints
-from ridgefind.engine.fusion.weights import in_weights
-from ridgefind.engine.papers.weights import dn_weights, pdn_weights, pin_weights
+from ridgefind.engine.fusion.weights import dn_weights, in_weights
+from ridgefind.engine.papers.weights import pdn_weights, pin_weights
 
 _FIRST_VOTE = 1.1  # so that level 0 settles a tie
 

@@ -1,4 +1,4 @@
-"""The thesis's other linear rules: DN (4.4), and the pyramidal forms of IN and DN (5.4)."""
+"""The pyramidal forms of the IN and DN rules (thesis 5.4), and a weighted sum's expected error."""
 
 import math
 
@@ -7,25 +7,9 @@ from numpy.typing import ArrayLike
 
 from ridgefind.engine.arrays import Doubles, Flags
 from ridgefind.engine.errors import OptionError
-from ridgefind.engine.fusion.weights import NO_VARIANCE, in_weights, unit_sum, validation
+from ridgefind.engine.fusion.weights import dn_weights, in_weights, validation
 
 NEAR_DIRAC = 0.0151  # DAB-σ: a normal U about 1 with this variance errs once in 10¹⁶ (5.4.2)
-
-
-def dn_weights(scores: ArrayLike, labels: ArrayLike) -> Doubles:
-    """The DN rule, optimal for dependent classifiers with a normal sum (algorithm 4.2).
-
-    It maximises μ·α / √(αᵀΣα) over α ≥ 0. That ratio rises with μ·α / √(αᵀ(Σ + μμᵀ)α), so the
-    answer is the non-negative least-squares fit of U·α to 1, which also holds where Σ is singular.
-    """
-    from scipy.optimize import nnls  # slow to import, and IN does without it
-
-    valid = validation(scores, labels)
-    samples, count = valid.shape
-    # A trace of ridge shares the weight among identical classifiers, instead of picking one.
-    ridge = np.eye(count) * math.sqrt(NO_VARIANCE * samples) * np.abs(valid).max()
-    system, target = np.vstack([valid, ridge]), np.append(np.ones(samples), np.zeros(count))
-    return unit_sum(nnls(system, target, maxiter=100 * count)[0])
 
 
 def expected_error(

@@ -17,6 +17,9 @@ _KNOTS = 24  # a distortion is computed on a grid this wide, and interpolated
 _NOISE_MARGIN = 8  # pixels of paper added for the noise to spread into
 _SCALES = 0.5, 1.5  # the range of the scale test
 _WORN_SIDES = 96, 288  # noise would swamp a smaller image, and be slow and faint on a larger one
+_GAP = 0.01  # the scale of the gaps in a broken copy, as a share of the image's size
+_HARD_BENDS = 0.01, 0.035  # the range of a hard copy's distortion
+_HARD_BREAKS = 0.2, 0.5  # the range of the share that a hard copy loses
 _SURVIVING = 0.2  # a worn copy with less of the ink than this is no longer the same symbol
 
 
@@ -129,6 +132,27 @@ DAMAGE_TESTS = {
     "kanungo": tuple(Damage(noise.name, noise=noise) for noise in NOISES),
     "distortion": tuple(Damage(f"distortion {n}", bend) for n, bend in enumerate(DISTORTIONS, 1)),
 }
+
+
+def broken(ink: Ink, rng: Generator, share: float) -> Ink:
+    """Erase `share` of the picture in small patches, which leaves gaps in every line."""
+    noise = rng.standard_normal(ink.shape, np.float32)
+    field = np.asarray(cv2.GaussianBlur(noise, (0, 0), _GAP * max(ink.shape)), np.float32)
+    return ink & (field > np.quantile(field, share))
+
+
+def hard_copy(ink: Ink, rng: Generator, turn: bool) -> Ink:
+    """A copy near the limit of what should still be named: much bent, broken, or worn."""
+    ink, kind = resized(ink, int(np.clip(max(ink.shape), *_WORN_SIDES))), rng.integers(3)
+    if turn:
+        ink = pose(ink, rng.uniform(0, 360))
+    if kind == 0:
+        copy = distort(ink, rng, rng.uniform(*_HARD_BENDS))
+    elif kind == 1:
+        copy = broken(ink, rng, rng.uniform(*_HARD_BREAKS))
+    else:
+        copy = worn_copy(ink, rng, turn=False)
+    return copy if copy.any() else ink
 
 
 def worn_copy(ink: Ink, rng: Generator, turn: bool = True) -> Ink:

@@ -1,15 +1,18 @@
-"""Maps of where strokes run in each direction, and an elastic distance between two of them.
+"""Maps of where strokes run in each direction, and an elastic distance between such maps.
 
-Two hands seldom put a stroke in the same place, but they agree on its direction and roughly on its
-neighbourhood. The distance lets every small window of a map find its own best shift.
+Two people seldom put a stroke in the same place, but they agree on its direction and roughly on
+its neighbourhood. The distance therefore lets every small window of a map find its own best shift,
+as in the image distortion model of handwriting recognition.
 """
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Bytes, Doubles, Floats
+from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.wholes.frame import SIDE, second_moments, widening
 
@@ -25,7 +28,7 @@ _WIDENING = 0.6  # on top of the frame's: a hand's proportions say little
 _DEVIATIONS = 2.0  # from the centre to a map's edge: more keeps far strokes, in coarser cells
 _SMOOTHING = 1.0  # pixels, before the gradient: more forgives a ragged pen
 _SPREAD = 1.4  # pixels, after it: more forgives a misplaced stroke, and merges close ones
-_CONTRAST = 0.9  # a power: lower brings faint strokes closer to bold ones, and noise too
+CONTRAST = 0.55  # a power: lower brings faint strokes closer to bold ones, and noise too
 _LEANS = 4  # angles in a quarter turn, when any pose is allowed
 _SHIFT = 2  # cells that a window may move each way: more forgives more, in strangers too
 _WINDOW = 1  # cells that a window reaches from its centre: more is stiffer
@@ -34,6 +37,24 @@ _ROW = CELLS + 2 * _SHIFT  # maps are laid out flat, with blank cells between th
 _STEP, _REACH = _SHIFT * (_ROW + 1), _WINDOW * (_ROW + 1)
 _GUARD = 2 * _STEP + _REACH
 _CORE = CELLS * _ROW
+
+# A window counts for less the farther it is from the centre, where leads of any length lie.
+_FOCUS = 5.0  # in cells
+_OFFSETS = np.array(np.divmod(np.arange(_CORE), _ROW)) - (CELLS - 1) / 2
+_FALLOFF = np.exp(-(_OFFSETS**2).sum(axis=0) / _FOCUS**2).astype(np.float32)
+_FALLOFF /= _FALLOFF.sum()
+_COST_UNIT = np.float32(
+    0.5 / (DIRECTIONS * (UNITS * (2 * _WINDOW + 1)) ** 2)
+)  # a map's mean square
+
+_BINS = 64  # gradient angles in half a turn, and the share of each that goes to each direction
+_SHARES = np.array(
+    [
+        np.interp(np.arange(_BINS) / _BINS, np.arange(DIRECTIONS) / DIRECTIONS, unit, period=1)
+        for unit in np.identity(DIRECTIONS)
+    ],
+    np.float32,
+).T.copy()
 
 
 def stroke_maps(picture: Bytes, every_pose: bool = False) -> Bytes:
@@ -70,23 +91,18 @@ def _directions(picture: Floats) -> Bytes:
     """Share each pixel's gradient between its two nearest directions, and pool it into cells."""
     smooth = cv2.GaussianBlur(picture, (5, 5), _SMOOTHING, borderType=cv2.BORDER_CONSTANT)
     polar = cv2.cartToPolar(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
-    shares = _shares(*(np.asarray(each, np.float32) for each in polar))
+    lengths, angles = (np.asarray(each, np.float32) for each in polar)
+    shares = _SHARES.take((angles * (_BINS / np.pi) + 0.5).astype(np.intp), axis=0, mode="wrap")
+    shares *= lengths[..., None]
     spread = cv2.GaussianBlur(shares, (7, 7), _SPREAD, borderType=cv2.BORDER_CONSTANT)
-    cells = cv2.resize(spread, (CELLS, CELLS), interpolation=cv2.INTER_AREA) ** _CONTRAST
-    cells *= UNITS / (np.sqrt(np.mean(cells**2)) + 1e-9)
-    return np.minimum(cells.transpose(2, 0, 1) + 0.5, 255).astype(np.uint8)
+    cells = cv2.resize(spread, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return quantised(cells.transpose(2, 0, 1) ** CONTRAST)
 
 
-@kernel
-def _shares(lengths: Floats, angles: Floats) -> Floats:
-    shares = np.zeros((_PIXELS, _PIXELS, DIRECTIONS), np.float32)
-    for y in range(_PIXELS):
-        for x in range(_PIXELS):
-            place = angles[y, x] * (DIRECTIONS / np.pi)
-            below = int(place)
-            shares[y, x, below % DIRECTIONS] = lengths[y, x] * (below + 1 - place)
-            shares[y, x, (below + 1) % DIRECTIONS] = lengths[y, x] * (place - below)
-    return shares
+def quantised(maps: NDArray[Any]) -> Bytes:
+    """Maps (..., *SHAPE) as bytes, each scaled to a root mean square of UNITS."""
+    size = np.sqrt(np.mean(maps**2, axis=(-3, -2, -1), keepdims=True)) + 1e-9
+    return np.minimum(maps * (UNITS / size) + 0.5, 255).astype(np.uint8)
 
 
 @inlined
@@ -98,7 +114,7 @@ def _lay_out(strokes: Bytes, flat: Floats) -> None:
 
 
 @inlined
-def _window_costs(first: Floats, second: Floats, shift: int, costs: Floats, rows: Floats) -> None:
+def _shifted_costs(first: Floats, second: Floats, shift: int, costs: Floats, rows: Floats) -> None:
     """costs[n]: the window round cell n − _STEP of `first`, against that `shift` further on."""
     costs[:] = 0
     for direction in range(DIRECTIONS):
@@ -124,23 +140,42 @@ def _lower(best: Floats, costs: Floats) -> None:
 
 
 @kernel
-def stroke_distances(firsts: Bytes, seconds: Bytes) -> Floats:
-    """For each pair of maps, the mean squared difference once each window takes its best shift.
+def window_costs(firsts: Bytes, seconds: Bytes) -> Floats:
+    """For each pair of maps, the squared difference in each window once it takes its best shift.
 
-    Windows of both maps count, so neither a missing nor an extra stroke goes unnoticed.
+    The result is (pairs, 2, windows): the windows of the first map, and then those of the second.
     """
-    distances = np.empty(len(firsts), np.float32)
+    best = np.full((len(firsts), 2, _CORE), np.inf, np.float32)
     first = np.zeros((DIRECTIONS, _CORE + 2 * _GUARD), np.float32)
-    second, best = first.copy(), np.empty((2, _CORE), np.float32)
-    costs, rows = first[0].copy(), first[0].copy()
+    second, costs, rows = first.copy(), first[0].copy(), first[0].copy()
     for pair in range(len(firsts)):
         _lay_out(firsts[pair], first)
         _lay_out(seconds[pair], second)
-        best[:] = np.inf
         for down in range(-_SHIFT, _SHIFT + 1):
             for shift in range(down * _ROW - _SHIFT, down * _ROW + _SHIFT + 1):
-                _window_costs(first, second, shift, costs, rows)
-                _lower(best[0], costs[_STEP:])
-                _lower(best[1], costs[_STEP - shift :])
-        distances[pair] = best.sum()
-    return distances / np.float32(2 * DIRECTIONS * (CELLS * UNITS * (2 * _WINDOW + 1)) ** 2)
+                _shifted_costs(first, second, shift, costs, rows)
+                _lower(best[pair, 0], costs[_STEP:])
+                _lower(best[pair, 1], costs[_STEP - shift :])
+    return best
+
+
+def class_distances(poses: Bytes, maps: Bytes, picks: Ints, turns: Ints) -> tuple[Floats, Floats]:
+    """The elastic distances from a symbol to some classes, and to each of their examples.
+
+    `picks` (classes, examples) numbers the examples in `maps`, the nearest first and padded with
+    −1. `turns` gives the one of the symbol's `poses` to use for each. Each window of the symbol may
+    be explained by a different example of a class, since a hand mixes the habits of others. One
+    example must be explained as a whole, so that a missing stroke is noticed too.
+    """
+    real = picks >= 0
+    costs = np.full((*picks.shape, 2, _CORE), np.inf, np.float32)
+    costs[real] = window_costs(poses[turns[real]], maps[picks[real]])
+    forth, back = _norm(costs).transpose(2, 0, 1)
+    alike = (turns == turns[:, :1])[..., None]
+    mixed = _norm(costs[:, :, 0].min(axis=1, where=alike, initial=np.inf))
+    return np.minimum(mixed, forth.min(axis=1)) + back.min(axis=1), forth + back
+
+
+def _norm(costs: Floats) -> Floats:
+    """The windows' root mean square, in which one bad spot outweighs a slight misfit all over."""
+    return np.sqrt(costs**2 @ _FALLOFF) * _COST_UNIT

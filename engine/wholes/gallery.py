@@ -1,6 +1,6 @@
 """The labelled examples, and how far a symbol is from each class by each descriptor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ink, Ints
 from ridgefind.engine.wholes.compare import (
     OUTLINES,
+    RIGID,
     SIZES,
     UNBENT,
     Comparison,
@@ -15,7 +16,7 @@ from ridgefind.engine.wholes.compare import (
     unbend,
 )
 from ridgefind.engine.wholes.describe import Records, describe_wholes
-from ridgefind.engine.wholes.directions import UNITS, stroke_distances, stroke_maps
+from ridgefind.engine.wholes.directions import UNITS, class_distances, stroke_maps
 from ridgefind.engine.wholes.frame import cleaned, framed
 
 DESCRIPTORS = ("strokes", "ridgelets", "size functions", "outlines")
@@ -23,12 +24,10 @@ DESCRIPTORS = ("strokes", "ridgelets", "size functions", "outlines")
 # How much each stage hands on. More miss less, and take longer.
 _SHORTLIST = 24  # classes, by rigid stroke maps
 _NEAREST = 5  # examples of each
-_FINALISTS = 6  # classes, by elastic stroke maps
+_FINALISTS = 5  # classes by elastic stroke maps, and as many again by rigid ridgelets
 
 _STROKE_FLOOR = 0.02  # about what resampling a copy costs, so that its logarithm stays finite
 _TURN_COST = 0.1  # in that logarithm: of two classes that fit, the one that needs no turn wins
-_SECOND_SHARE = 0.3  # of a class's second nearest example: more steadies, and hurts a varied class
-_SECOND_REACH = 0.3  # the most by which that one counts as farther, in logarithms
 _POSE_SAMPLES = 16  # examples of a class that are compared to see whether they stand alike
 
 
@@ -73,6 +72,7 @@ class Gallery:
         self.records, self.strokes, self.sizes, self.upright = records, strokes, sizes, upright
         self.starts = np.cumsum(sizes) - sizes
         self._flat, self._upright_examples = _flat(strokes), np.repeat(upright, sizes)
+        self._class_of = np.repeat(np.arange(len(sizes)), sizes)
 
     def joined(self, other: "Gallery") -> "Gallery":
         """These classes, and then the other's."""
@@ -91,21 +91,23 @@ class Gallery:
         if hidden is not None:
             rigid[hidden] = np.inf
         by_class = np.minimum.reduceat(rigid, self.starts)
-        shortlist = np.argsort(by_class, kind="stable")[:_SHORTLIST]
+        nearest = np.lexsort((rigid, self._class_of))[self.starts]
+        by_ridgelets = self._best_by_ridgelets(record, nearest)
+        by_strokes = np.argsort(by_class, kind="stable")[:_SHORTLIST]
+        shortlist = np.union1d(by_strokes, by_ridgelets)
         picks = np.array([self._nearest(number, rigid) for number in shortlist])
-        real = picks >= 0
+        turns = best_poses[picks]
+        to_classes, to_examples = class_distances(poses, self.strokes, picks, turns)
+        strokes = np.log1p(to_classes / _STROKE_FLOOR) + _TURN_COST * (turns[:, 0] > 0)
 
-        apart = stroke_distances(poses[best_poses[picks[real]]], self.strokes[picks[real]])
-        elastic = np.full(picks.shape, np.inf, np.float32)
-        elastic[real] = np.log1p(apart / _STROKE_FLOOR) + _TURN_COST * (best_poses[picks[real]] > 0)
-        strokes = _pooled(elastic)
-
-        finalists = np.argsort(strokes, kind="stable")[:_FINALISTS]
-        best = picks[finalists, elastic[finalists].argmin(axis=1)]
-        rest = self._other_distances(record, best)
+        chosen = np.argsort(strokes, kind="stable")[:_FINALISTS]
+        finalists = np.union1d(chosen, np.searchsorted(shortlist, by_ridgelets))
+        rest = self._other_distances(
+            record, picks[finalists, to_examples[finalists].argmin(axis=1)]
+        )
 
         logs = np.empty((len(self.sizes), len(DESCRIPTORS)), np.float32)
-        logs[:, 0] = strokes.max() + by_class - by_class[shortlist[-1]]
+        logs[:, 0] = strokes.max() + by_class - by_class[by_strokes[-1]]
         logs[:, 1:] = rest.max(axis=0)
         logs[shortlist, 0], logs[shortlist[finalists], 1:] = strokes, rest
         return logs
@@ -117,21 +119,26 @@ class Gallery:
         picks[: len(order)] = np.where(np.isfinite(rigid[order]), order, -1)
         return picks
 
-    def _other_distances(self, record: np.void, examples: Ints) -> Floats:
-        """By every descriptor but the strokes, to some examples."""
-        found = np.empty((len(examples), len(DESCRIPTORS) - 1), np.float32)
+    def _comparisons(self, record: np.void, examples: Ints) -> Iterator[tuple[Flags, Comparison]]:
+        """Compare a symbol with the upright ones of some examples, and with the others."""
         for upright in set(self._upright_examples[examples].tolist()):
             chosen = self._upright_examples[examples] == upright
-            comparison = Comparison.of(record, self.records[examples[chosen]], upright=upright)
+            yield chosen, Comparison.of(record, self.records[examples[chosen]], upright=upright)
+
+    def _best_by_ridgelets(self, record: np.void, examples: Ints) -> Ints:
+        """The places of the nearest examples by ridgelets, which forgive broken lines best."""
+        apart = np.empty(len(examples), np.float32)
+        for chosen, comparison in self._comparisons(record, examples):
+            apart[chosen] = logarithms(comparison.distances)[:, RIGID].mean(axis=1)
+        return np.argsort(apart, kind="stable")[:_FINALISTS]
+
+    def _other_distances(self, record: np.void, examples: Ints) -> Floats:
+        """The distances to some examples by every descriptor but the strokes."""
+        found = np.empty((len(examples), len(DESCRIPTORS) - 1), np.float32)
+        for chosen, comparison in self._comparisons(record, examples):
             comparison.trace_outlines()
             unbend([(comparison, comparison.places)])
             logs = logarithms(comparison.distances)
             parts = logs[:, UNBENT].mean(axis=1), logs[:, SIZES], logs[:, OUTLINES].mean(axis=1)
             found[chosen] = np.column_stack(parts)
         return found
-
-
-def _pooled(logs: Floats) -> Floats:
-    """Each class's distance, from those of its nearest examples (classes, examples)."""
-    nearest, second = np.sort(logs, axis=1)[:, :2].T
-    return nearest + _SECOND_SHARE * np.minimum(second - nearest, _SECOND_REACH)

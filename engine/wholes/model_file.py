@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from ridgefind.engine.errors import StoreError
 from ridgefind.engine.files import write_whole
+from ridgefind.engine.wholes.directions import CONTRAST, quantised
 
 Arrays = Mapping[str, NDArray[Any]]
 
-FORMAT = 1
+FORMAT = 2
 
 _HEADER = "ridgefind-model"  # first in the zip, so that even a truncated model is known for one
 _HEAD_BYTES = 64
@@ -48,6 +49,20 @@ def write_model(path: Path, settings: Mapping[str, Any], arrays: Arrays) -> None
     write_whole(path, content.getvalue())
 
 
+def _changes_since_format_1(arrays: Arrays) -> Arrays:
+    """The arrays that a default model of format 1 lacks, or holds in another form.
+
+    Its stroke maps had more contrast. It accepted a symbol by distance alone, with the weights that
+    also chose the class. It goes on doing so, since it has no pictures to run new trials on.
+    """
+    return {
+        "strokes": quantised(arrays["strokes"].astype(np.float32) ** (CONTRAST / 0.9)),
+        "usual-gate": arrays["usual-weights"],
+        "usual-contrast": np.array(0.0),
+        "usual-room": np.array(2.5 * arrays["usual-spread"]),
+    }
+
+
 @contextmanager
 def reading_model(path: Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The settings and the arrays. One that is missing or misshapen counts as damage."""
@@ -62,6 +77,9 @@ def reading_model(path: Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
             settings = json.loads(stored[_HEADER].tobytes())
             if (version := settings.pop("format")) > FORMAT:
                 raise StoreError(f"{path} is a model of format {version}; upgrade ridgefind")
-            yield settings, dict(stored)
+            arrays = dict(stored)
+            if version == 1 and settings["method"] is None:
+                arrays |= _changes_since_format_1(arrays)
+            yield settings, arrays
     except _SIGNS_OF_DAMAGE as error:
         raise StoreError(f"the model {path} is damaged; train it again") from error
