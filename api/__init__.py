@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ridgefind.engine.search.filters import Filters
     from ridgefind.engine.search.hit import Hit
     from ridgefind.engine.search.ranking import Ranking
+    from ridgefind.engine.store.omissions import Omission
     from ridgefind.engine.store.snapshot import StoredSheet
     from ridgefind.index import Failure, Index, Info, Report
     from ridgefind.library import Library, LookAlike
@@ -35,6 +36,7 @@ _HOMES = {
     "Library": "library",
     "LookAlike": "library",
     "Model": "recognition",
+    "Omission": "engine.store.omissions",
     "Ranking": "engine.search.ranking",
     "Report": "index",
     "StoredSheet": "engine.store.snapshot",
@@ -53,6 +55,7 @@ __all__ = [
     "Library",
     "LookAlike",
     "Model",
+    "Omission",
     "OptionError",
     "Ranking",
     "Report",

@@ -1,23 +1,53 @@
 """An index that can be built and kept up to date, as well as searched."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.progress import Progress, unwatched
 from ridgefind.indexer.report import Failure, Info, Report
 from ridgefind.searcher import PathName, Searcher
 
-__all__ = ["Failure", "Index", "Info", "Report"]
+if TYPE_CHECKING:
+    from ridgefind.engine.store.omissions import Omission
+    from ridgefind.engine.store.snapshot import Snapshot
+    from ridgefind.indexer.pool import Pool
+
+__all__ = ["Failure", "Index", "Info", "Report", "watch_upgrades"]
+
+T = TypeVar("T")
+Watcher = Callable[[str], AbstractContextManager[Progress]]
+
+_watcher: Watcher = lambda _: nullcontext(unwatched)  # noqa: E731
+
+
+def watch_upgrades(watcher: Watcher) -> None:
+    """Show the progress of any upgrade, which the first use of an older index starts by itself.
+
+    `watcher` is called with a description, and gives a context whose value takes the progress.
+    """
+    global _watcher
+    _watcher = watcher
 
 
 class Index(Searcher):
     """An archive's index. `Index(a, b)` searches two shards as one; upkeep takes one at a time.
 
-    Upkeep imports the indexer when it is called, so that a search does not wait for it.
+    An index that an earlier release made is upgraded when it is first used. Upkeep imports the
+    indexer when it is called, so that a search does not wait for it.
     """
+
+    def snapshot(self) -> "Snapshot":
+        """A consistent view of what is committed now. An older one lives while it is in use."""
+        return _upgrading(super().snapshot)
+
+    def omissions(self) -> "list[Omission]":
+        """The drawings that a count leaves out, or counts in a state that they no longer have."""
+        return self.snapshot().omissions()
 
     def add(
         self,
@@ -28,6 +58,8 @@ class Index(Searcher):
         scheduler: str | None = None,
         progress: Progress | None = None,
         retry: bool = False,
+        ocr: bool = False,
+        rebuild: bool = False,
         time_limit: float | None = None,
         memory_limit: int | None = None,
     ) -> Report:
@@ -40,9 +72,11 @@ class Index(Searcher):
         scheduler: the address of a Dask scheduler, whose workers read them instead.
         progress: called with the sheets done and the total, which grows as files are opened.
         retry: read again the files that failed before and have not changed.
+        ocr: also read the lettering in the ink, for sheets that are indexed already too.
+        rebuild: forget all that the index holds, even if it is damaged. Saved work is kept.
         time_limit, memory_limit: the seconds and megabytes that one sheet may take.
         """
-        from ridgefind.indexer.jobs import Limits
+        from ridgefind.indexer.jobs import Limits, Options
         from ridgefind.indexer.pool import open_pool
         from ridgefind.indexer.run import index_paths
 
@@ -54,34 +88,39 @@ class Index(Searcher):
             raise OptionError("give workers or a scheduler, whose workers `dask worker` starts")
         limits = Limits(time_limit or Limits().seconds, memory_limit or Limits().megabytes)
         pool = partial(open_pool, workers, scheduler, limits)
-        folder = self._writable()
-        return index_paths(
-            folder, _listed(paths), pool, progress or unwatched, whole_only=whole_only, retry=retry
-        )
+        if ocr and whole_only:
+            raise OptionError("lettering is not read for sheets that are indexed whole only")
+        if ocr:
+            from ridgefind.engine.text.ocr import require_ocr
+
+            require_ocr()
+        options = Options(whole_only, retry, ocr, rebuild)
+        arguments = self._writable(), _listed(paths), pool, progress or unwatched, options
+        return _upgrading(partial(index_paths, *arguments), pool)
 
     def remove(self, paths: PathName | Iterable[PathName]) -> list[str]:
         """Forget the drawings at and below some paths, and name them. No drawing is touched."""
         from ridgefind.indexer import upkeep
 
-        return upkeep.remove(self._writable(), _listed(paths))
+        return _upgrading(partial(upkeep.remove, self._writable(), _listed(paths)))
 
     def info(self) -> Info:
         """What the index holds."""
         from ridgefind.indexer import upkeep
 
-        return upkeep.info(self._only_folder())
+        return _upgrading(partial(upkeep.info, self._only_folder()))
 
     def check(self) -> Info:
         """Read the whole index, and raise `StoreError` if any of it is damaged."""
         from ridgefind.indexer import upkeep
 
-        return upkeep.check(self._only_folder())
+        return _upgrading(partial(upkeep.check, self._only_folder()))
 
     def compact(self) -> Info:
         """Merge segments, and give back the room that removed and changed drawings took."""
         from ridgefind.indexer import upkeep
 
-        return upkeep.compact(self._writable())
+        return _upgrading(partial(upkeep.compact, self._writable()))
 
     def _only_folder(self) -> Path:
         if len(self.folders) > 1:
@@ -92,6 +131,21 @@ class Index(Searcher):
         with self._lock:
             self._snapshot = None  # an open one keeps LMDB from reusing the room that is freed
         return self._only_folder()
+
+
+def _upgrading(action: Callable[[], T], pool: "Callable[[], Pool] | None" = None) -> T:
+    """Do something, first upgrading each index that it finds to be of an earlier release."""
+    from ridgefind.engine.store.head import OutdatedError
+
+    while True:
+        try:
+            return action()
+        except OutdatedError as error:
+            folder = error.folder
+        from ridgefind.indexer.upgrade import upgrade
+
+        with _watcher("Upgrading the index") as progress:
+            upgrade(folder, pool, progress)
 
 
 def _listed(paths: PathName | Iterable[PathName]) -> list[PathName]:

@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from distributed import Client, Future, KilledWorker
 
 from ridgefind.engine.errors import RidgefindError
-from ridgefind.indexer.jobs import Fault, Job, Limits, Outcome
+from ridgefind.indexer.jobs import AnyJob, Fault, Limits, Outcome
 from ridgefind.indexer.worker import Worker
 
 _CONNECT_SECONDS = 10  # longer suits a busy scheduler, and is slow to report a wrong address
@@ -19,7 +19,7 @@ _RECOUNT_SECONDS = 5.0  # machines may join and leave during a run
 _mine = threading.local()
 
 
-def run_jobs(jobs: list[Job], limits: Limits) -> list[Outcome]:
+def run_jobs(jobs: list[AnyJob], limits: Limits) -> list[Outcome]:
     """A cluster's task. The thread keeps its process for later ones."""
     if getattr(_mine, "limits", None) != limits:
         if hasattr(_mine, "worker"):
@@ -39,7 +39,7 @@ class ClusterPool:
             raise RidgefindError(
                 f"no Dask scheduler answers at {address}; start one with `dask scheduler`"
             ) from error
-        self._batches: dict[Future[list[Outcome]], list[Job]] = {}
+        self._batches: dict[Future[list[Outcome]], list[AnyJob]] = {}
         self._ended: queue.SimpleQueue[Future[list[Outcome]]] = queue.SimpleQueue()
         self._threads, self._counted_at = 0, -_RECOUNT_SECONDS
         self._announced = False
@@ -56,7 +56,7 @@ class ClusterPool:
             self._announced = not self._threads
         return max(1, self._threads)
 
-    def submit(self, jobs: list[Job]) -> None:
+    def submit(self, jobs: list[AnyJob]) -> None:
         """Queue a batch."""
         self._check_connection()
         future = self._client.submit(run_jobs, jobs, self._limits, pure=False)
@@ -74,7 +74,7 @@ class ClusterPool:
         try:
             return future.result()
         except KilledWorker:
-            fault = Fault("every machine that took it died; run again", lasting=False)
+            fault = Fault("every machine that took it died; run again")
             return [Outcome(job, fault=fault) for job in jobs]
         except (CancelledError, OSError) as error:
             raise self._lost() from error

@@ -6,25 +6,27 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from ridgefind.engine.sheets.read import SUFFIXES, is_drawing, refusal
-from ridgefind.engine.store.manifest import stamp_of
+from ridgefind.engine.files import is_hidden
+from ridgefind.engine.sheets.read import is_drawing, refusal
+from ridgefind.engine.store.drawing import Stamp, stamp_of
 
 _LEAVE_OUT = ".noindex"  # a folder that holds this file is passed over, unless it is named
 
 
 class Crawl:
-    """Walks folders. Links come last, and only to what was not seen, so a loop of them ends."""
+    """Walks folders. Links come last, and no folder is entered twice, so a loop of them ends."""
 
     def __init__(self, roots: Sequence[str]) -> None:
         self.roots = frozenset(roots)
-        self.drawings: dict[str, list[int]] = {}  # the stamp of each
+        self.drawings: dict[str, Stamp] = {}  # under every name that was met
+        self.real_paths: dict[str, str] = {}  # of those names
+        self.folders: dict[str, Stamp] = {}
         self.unsupported: dict[str, str] = {}  # the cause of each
         self.unreachable: dict[str, str] = {}
         self.empty: set[str] = set()  # folders
-        self.by_real_path: dict[str, str] = {}  # the one name under which each file is taken
-        self._folders: set[str] = set()  # by real path
+        self._entered: set[str] = set()  # folders, by real path
         self._links: deque[str] = deque()
-        for root in sorted(roots, key=os.path.islink):
+        for root in sorted(self.roots):
             self._visit(root, os.path.realpath(root))
         while self._links:
             link = self._links.popleft()
@@ -38,11 +40,12 @@ class Crawl:
                 status = Path(path).stat()
                 if not stat.S_ISDIR(status.st_mode):
                     self._add_file(path, real, status)
-                elif real not in self._folders:
-                    self._folders.add(real)
+                elif real not in self._entered:
+                    self._entered.add(real)
+                    self.folders[path] = stamp_of(status)
                     pending += reversed(self._list(path, real))
             except OSError as error:
-                self.unreachable[path] = (error.strerror or str(error)).lower()
+                self.unreachable[path] = os.strerror(error.errno or 0).lower()
 
     def _list(self, path: str, real: str) -> list[tuple[str, str]]:
         with os.scandir(path) as listing:
@@ -53,28 +56,22 @@ class Crawl:
             return []
         children = []
         for entry in entries:
-            if _is_hidden(entry):
+            if is_hidden(entry.name):
                 continue
-            if entry.is_symlink():
+            inside = f"{real.rstrip(os.sep)}{os.sep}{entry.name}"
+            # A junction of Windows leads elsewhere too, and is not a symbolic link.
+            if entry.is_symlink() or (entry.is_dir() and os.path.realpath(entry.path) != inside):
                 self._links.append(entry.path)
             elif entry.is_dir() or is_drawing(entry.name):
-                children.append((entry.path, f"{real.rstrip(os.sep)}{os.sep}{entry.name}"))
+                children.append((entry.path, inside))
         return children
 
     def _add_file(self, path: str, real: str, status: os.stat_result) -> None:
-        if real in self.by_real_path or not (is_drawing(path) or path in self.roots):
+        if not (is_drawing(path) or path in self.roots):
             return
-        self.by_real_path[real] = path
         if cause := refusal(Path(path).suffix.lower()):
             self.unsupported[path] = cause
         elif not stat.S_ISREG(status.st_mode):
             self.unreachable[path] = "not a regular file"
         else:
-            self.drawings[path] = stamp_of(status)
-
-
-def _is_hidden(entry: os.DirEntry[str]) -> bool:
-    """Folders such as .git and .snapshot, and the ._ files that macOS leaves on shares."""
-    return entry.name.startswith("._") or (
-        entry.name.startswith(".") and Path(entry.path).suffix.lower() not in SUFFIXES
-    )
+            self.drawings[path], self.real_paths[path] = stamp_of(status), real

@@ -1,37 +1,48 @@
 """The one writer's lock. The system drops it when its holder dies, however that happens."""
 
-import fcntl
+import contextlib
+import logging
 import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
 import psutil
 
 from ridgefind.engine.errors import StoreError
 
 LOCK = "writer.lock"
+HOLDER = "writer.txt"  # says who has the lock, since Windows lets nobody read a locked file
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold an index's lock, or say who does."""
-    with (folder / LOCK).open("a+b", buffering=0) as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.seek(0)
-            holder = file.read().decode(errors="replace") or "another process"
-            raise StoreError(
-                f"the index at {folder} is being written by {holder}; wait for it to finish"
-            ) from None
-        file.truncate(0)
+@contextlib.contextmanager
+def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
+    """Hold an index's lock. If another process has it, say which, and fail or wait."""
+    lock = filelock.FileLock(folder / LOCK, preserve_lock_file=True)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        news = f"the index at {folder} is being written by {_holder(folder)}"
+        if not wait:
+            raise StoreError(f"{news}; wait for it to finish") from None
+        logging.getLogger("ridgefind").info("Waiting, since %s.", news)
+        lock.acquire()
+    try:
         user = f"{psutil.Process().username()}@{socket.gethostname()}"
         since = time.strftime("%Y-%m-%d %H:%M:%S")
-        file.write(os.fsencode(f"process {os.getpid()} of {user}, since {since}"))
-        try:
-            yield
-        finally:
-            file.truncate(0)
+        (folder / HOLDER).unlink(missing_ok=True)
+        (folder / HOLDER).write_bytes(f"process {os.getpid()} of {user}, since {since}".encode())
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            (folder / HOLDER).unlink()
+        lock.release()
+
+
+def _holder(folder: Path) -> str:
+    try:
+        return (folder / HOLDER).read_bytes().decode(errors="replace")
+    except OSError:
+        return "another process"

@@ -2,12 +2,16 @@
 
 import queue
 import threading
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from ridgefind.engine.cores import core_count
 from ridgefind.engine.errors import OptionError
-from ridgefind.indexer.jobs import Fault, Job, Limits, Outcome
+from ridgefind.indexer.jobs import AnyJob, Fault, Limits, Outcome
 from ridgefind.indexer.worker import Worker
+
+BATCHES_A_WORKER = 4  # queued, so that workers stay busy while the writer merges
+TICK_SECONDS = 1.0  # the longest wait for an outcome, after which progress is shown again
 
 
 class Pool(Protocol):
@@ -17,7 +21,7 @@ class Pool(Protocol):
     def workers(self) -> int:
         """How many batches can run at once."""
 
-    def submit(self, jobs: list[Job]) -> None:
+    def submit(self, jobs: list[AnyJob]) -> None:
         """Queue a batch."""
 
     def collect(self, seconds: float) -> list[Outcome] | None:
@@ -38,18 +42,32 @@ def open_pool(workers: int | None, scheduler: str | None, limits: Limits) -> Poo
     return ClusterPool(scheduler, limits)
 
 
+def outcomes_of(pool: Pool, jobs: Iterable[AnyJob]) -> Iterator[Outcome]:
+    """Run jobs, taking them only as there is room, and give each outcome as it comes."""
+    waiting, running = iter(jobs), 0
+    while True:
+        while running < BATCHES_A_WORKER * pool.workers and (job := next(waiting, None)):
+            pool.submit([job])
+            running += 1
+        if not running:
+            return
+        if outcomes := pool.collect(TICK_SECONDS):
+            running -= 1
+            yield from outcomes
+
+
 class LocalPool:
     """A thread for each worker process. Processes start only as there is work for them."""
 
     def __init__(self, workers: int, limits: Limits) -> None:
         self.workers, self._limits = workers, limits
-        self._batches: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()
+        self._batches: queue.SimpleQueue[list[AnyJob] | None] = queue.SimpleQueue()
         self._outcomes: queue.SimpleQueue[list[Outcome] | Exception] = queue.SimpleQueue()
         self._running: list[tuple[Worker, threading.Thread]] = []
         self._faults: dict[str, Fault] = {}
         self._outstanding = 0
 
-    def submit(self, jobs: list[Job]) -> None:
+    def submit(self, jobs: list[AnyJob]) -> None:
         """Queue a batch."""
         self._batches.put(jobs)
         self._outstanding += 1
@@ -78,7 +96,7 @@ class LocalPool:
         for _, thread in self._running:
             thread.join()
 
-    def _run(self, worker: Worker, job: Job) -> Outcome:
+    def _run(self, worker: Worker, job: AnyJob) -> Outcome:
         """Once a drawing has failed, its other pages are not given the time to hang as well."""
         if job.path in self._faults:
             return Outcome(job, fault=self._faults[job.path])

@@ -20,10 +20,11 @@ class Report:
     moved: list[tuple[str, str]] = field(default_factory=list)  # from, to
     removed: list[str] = field(default_factory=list)
     failed: list[Failure] = field(default_factory=list)  # now, or unchanged since they failed
-    unsupported: list[Failure] = field(default_factory=list)  # drawings in formats such as DWG
+    unsupported: list[Failure] = field(default_factory=list)  # drawings in formats such as DGN
     unreachable: list[Failure] = field(default_factory=list)  # whatever they held is kept
     unchanged: int = 0
     sheets: int = 0  # read in this run
+    lettered: int = 0  # sheets whose lettering was read from their ink in this run
     seconds: float = 0.0
 
     @property

@@ -1,19 +1,23 @@
 """Writing a segment, from new sheets or from other segments, and choosing what to merge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Ints
 from ridgefind.engine.errors import StoreError
+from ridgefind.engine.files import write_durably
 from ridgefind.engine.store.catalog import Catalog, Kind
-from ridgefind.engine.store.environment import SEGMENTS
+from ridgefind.engine.store.head import SEGMENTS
+from ridgefind.engine.store.labels import pack_labels, unpack_labels
 from ridgefind.engine.store.manifest import Column, Layout, Manifest, SegmentEntry
 from ridgefind.engine.store.mapped import checksums
-from ridgefind.engine.store.rows import Rows
+from ridgefind.engine.store.rows import Description
 from ridgefind.engine.store.segment import RECORDS, Segment
-from ridgefind.indexer.folder import sync, write_durably
+from ridgefind.engine.store.vocabulary import pack_vocabulary
+from ridgefind.indexer.folder import sync_names
+from ridgefind.indexer.transaction import Transaction
 
 # Larger segments are quicker to search, and take more memory and time to merge.
 FULL_BYTES = 128 << 20
@@ -23,39 +27,52 @@ _MERGE_RATIO = 2  # a segment joins smaller ones if it is at most this many time
 
 
 class NewSheet(NamedTuple):
-    """A sheet that waits for its segment: the first columns of its line, and its rows."""
+    """A sheet that waits for its segment."""
 
-    line: tuple[int, int, bool]
-    tables: dict[str, Rows]
+    id: int
+    whole_only: bool
+    description: Description
 
 
-def write_sheets(catalog: Catalog, manifest: Manifest, sheets: Sequence[NewSheet]) -> None:
+def write_sheets(catalog: Transaction, manifest: Manifest, sheets: Sequence[NewSheet]) -> None:
     """Add a segment of new sheets."""
-    for sheet in sheets:
-        for name, rows in sheet.tables.items():
+    described = [sheet.description for sheet in sheets]
+    for each in described:
+        for name, rows in each.tables.items():
             if manifest.layouts.setdefault(name, Layout.of(rows)) != Layout.of(rows):
                 raise StoreError(
                     f"the index at {catalog.folder} was made by a ridgefind that describes sheets "
-                    "differently; delete it and index again"
+                    "differently; run `ridgefind index --rebuild PATH`"
                 )
     counts = {
-        name: np.array([len(s.tables[name].records) if name in s.tables else 0 for s in sheets])
+        name: np.array([len(s.tables[name].records) if name in s.tables else 0 for s in described])
         for name in manifest.layouts
     }
 
     def read(name: str, index: int) -> Bytes:
-        tables = [sheet.tables[name] for sheet in sheets if name in sheet.tables]
+        tables = [each.tables[name] for each in described if name in each.tables]
         if index == RECORDS:
             return np.frombuffer(b"".join(rows.records.tobytes() for rows in tables), np.uint8)
         return np.concatenate([rows.codes[index] for rows in tables], dtype=np.uint8)
 
-    _write(catalog, manifest, np.array([sheet.line for sheet in sheets], np.int64), counts, read)
+    def ink() -> Bytes:
+        return np.frombuffer(b"".join(each.layers for each in described), np.uint8)
+
+    lines = [(sheet.id, sheet.whole_only, len(sheet.description.layers)) for sheet in sheets]
+    _write(catalog, manifest, np.array(lines, np.int64), counts, read, ink)
 
 
-def merge(catalog: Catalog, manifest: Manifest, entries: Sequence[SegmentEntry]) -> None:
-    """Replace committed segments by one, trained afresh and without the deleted sheets."""
-    committed = Catalog(catalog.environment)  # values move about inside a transaction that writes
-    segments = [Segment(committed, manifest, entry) for entry in entries]
+def rewrite_words(catalog: Transaction, manifest: Manifest, ids: Collection[int]) -> None:
+    """Bring the vocabularies up to date with the labels of some sheets."""
+    for entry in manifest.segments:
+        held = catalog.contents(entry)[:, Column.ID].tolist()
+        if any(id in ids for id in held):
+            _write_words(catalog, entry, held)
+
+
+def merge(catalog: Transaction, manifest: Manifest, entries: Sequence[SegmentEntry]) -> None:
+    """Replace committed segments by one, without the deleted sheets."""
+    segments = [Segment(catalog, manifest, entry) for entry in entries]
     deleted = list(manifest.deleted)
     sources = [(segment, ~np.isin(segment.ids, deleted)) for segment in segments]
     counts = {
@@ -71,19 +88,23 @@ def merge(catalog: Catalog, manifest: Manifest, entries: Sequence[SegmentEntry])
                 table.files[index].evict()
         return np.concatenate(pieces)
 
+    def ink() -> Bytes:
+        return np.concatenate([s.ink(int(n)) for s, kept in sources for n in np.flatnonzero(kept)])
+
     lines = np.concatenate([segment.contents[kept, : Column.ROWS] for segment, kept in sources])
     if len(lines):
-        _write(catalog, manifest, lines, counts, read)
+        _write(catalog, manifest, lines, counts, read, ink)
     for entry, segment in zip(entries, segments, strict=True):
         manifest.segments.remove(entry)
         manifest.deleted.difference_update(segment.ids.tolist())
         catalog.delete(Kind.CONTENTS.key(entry.number))
+        catalog.delete(Kind.WORDS.key(entry.number))
         for name in manifest.file_names(entry):
             catalog.delete(Kind.CHECKSUMS.key(name))
 
 
 class Weight(NamedTuple):
-    """The bytes in a segment's rows: those that are still wanted, and all."""
+    """The bytes in a segment's rows and ink: those that are still wanted, and all."""
 
     entry: SegmentEntry
     live: int
@@ -96,7 +117,7 @@ def weigh(catalog: Catalog, manifest: Manifest) -> list[Weight]:
     for entry in manifest.segments:
         contents = catalog.contents(entry)
         row_bytes = np.array([manifest.layouts[name].row_bytes for name in entry.rows], np.int64)
-        sizes = contents[:, Column.ROWS :] @ row_bytes + contents[0].nbytes
+        sizes = contents[:, Column.ROWS :] @ row_bytes + contents[:, Column.INK]
         kept = ~np.isin(contents[:, Column.ID], deleted)
         weights.append(Weight(entry, int(sizes[kept].sum()), int(sizes.sum())))
     return sorted(weights, key=lambda weight: weight.live)
@@ -139,31 +160,49 @@ def _counts(segment: Segment, name: str) -> Ints:
 
 
 def _write(
-    catalog: Catalog,
+    catalog: Transaction,
     manifest: Manifest,
     lines: Ints,
     counts: dict[str, Ints],
     read: Callable[[str, int], Bytes],
+    ink: Callable[[], Bytes],
 ) -> None:
     """Write the files one at a time, so that memory holds only one, and enter the segment."""
-    from ridgefind.indexer.vectors import coarse_file, flat_file
-
     rows = {name: int(each.sum()) for name, each in counts.items() if each.any()}
     entry = SegmentEntry(manifest.next_segment, rows)
     folder = catalog.folder / SEGMENTS
     folder.mkdir(exist_ok=True)
 
     def save(file_name: str, data: Bytes) -> None:
-        write_durably(folder / file_name, data)
+        write_durably(folder / file_name, data.data)
         catalog.put(Kind.CHECKSUMS.key(file_name), checksums(data))
 
+    save(entry.ink_name, ink())
     for name in rows:
         *faiss_files, records_file = entry.file_names(name, manifest.layouts[name])
         for index, file_name in enumerate(faiss_files):
-            save(file_name, (flat_file if index else coarse_file)(read(name, index)))
+            save(file_name, _faiss_file(read(name, index)))
         save(records_file, read(name, RECORDS).reshape(-1))
-    sync(folder)
+    sync_names(folder)
     contents = np.column_stack([lines, *(counts[name] for name in rows)])
     catalog.put(Kind.CONTENTS.key(entry.number), contents.astype("<i8").tobytes())
+    _write_words(catalog, entry, lines[:, Column.ID].tolist())
     manifest.segments.append(entry)
     manifest.next_segment += 1
+
+
+def _write_words(catalog: Transaction, entry: SegmentEntry, ids: list[int]) -> None:
+    packed = (catalog.find(Kind.LABELS.key(id)) or pack_labels(()) for id in ids)
+    catalog.put(Kind.WORDS.key(entry.number), pack_vocabulary(map(unpack_labels, packed)))
+
+
+def _faiss_file(codes: Bytes) -> Bytes:
+    """A flat FAISS index that holds these codes exactly. Readers find them at the file's end."""
+    import faiss
+
+    index = faiss.IndexScalarQuantizer(codes.shape[1], faiss.ScalarQuantizer.QT_8bit_direct)
+    index.add_sa_codes(codes)
+    data: Bytes = faiss.serialize_index(index)
+    if not np.array_equal(data[-codes.size :], codes.reshape(-1)):
+        raise StoreError(f"FAISS {faiss.__version__} lays out its files anew; install version 1.16")
+    return data

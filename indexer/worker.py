@@ -18,10 +18,19 @@ import psutil
 
 from ridgefind.engine.errors import RidgefindError
 from ridgefind.engine.progress import log_once
-from ridgefind.indexer.jobs import DescribedSheet, Fault, Job, Limits, Outcome, Survey
+from ridgefind.indexer.jobs import AnyJob, Fault, Limits, Outcome
 
-# The cycle collector would only slow the imports, so it rests until `serve` wakes it.
-_PROGRAM = "import gc; gc.disable(); from ridgefind.indexer.extract import serve; serve({})"
+# Ctrl-C is for the writer alone. The two pipes leave the standard streams, so that no library can
+# read or write them. The cycle collector would only slow the imports, so it rests until `serve`.
+_PROGRAM = """
+import gc, os, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+pipes, nowhere = (os.dup(0), os.dup(1)), os.open(os.devnull, os.O_RDWR)
+os.dup2(nowhere, 0), os.dup2(nowhere, 1)
+gc.disable()
+from ridgefind.indexer.extract import serve
+serve(*pipes)
+"""
 _ONE_THREAD = dict.fromkeys(
     (
         "OMP_NUM_THREADS",
@@ -33,6 +42,7 @@ _ONE_THREAD = dict.fromkeys(
     "1",
 )
 _WATCH_SECONDS = 0.1  # a longer wait lets a runaway reader overshoot its memory further
+_KILLED = -9  # the status of a process that Unix has killed outright
 _ATTEMPTS = 2  # a worker may be killed from outside, through no fault of its file
 
 
@@ -45,7 +55,7 @@ class Worker:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: AnyJob) -> Outcome:
         """Do a job. A crash, a hang or a lack of memory comes back as its fault."""
         for _ in range(_ATTEMPTS):
             process = self._living()
@@ -57,9 +67,9 @@ class Worker:
                 return Outcome(job, fault=Fault(process.breach))
         if not process.ready:
             raise RidgefindError(f"a worker could not start: {last_words}")
-        if process.status == -signal.SIGKILL:
+        if process.status == _KILLED:
             cause = "its reader was killed, perhaps for want of memory; try fewer --workers"
-            return Outcome(job, fault=Fault(cause, lasting=False))
+            return Outcome(job, fault=Fault(cause))
         return Outcome(job, fault=Fault(f"crashed its reader ({last_words})"))
 
     def close(self) -> None:
@@ -93,39 +103,28 @@ class _Process:
         self._limits = limits
         self._waited: float | None = None  # for the next answer, while one is due
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
-        reading, writing = os.pipe()
-        self._answers = os.fdopen(reading, "rb")
-        with os.fdopen(writing, "wb"):
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", "-c", _PROGRAM.format(writing)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=self._errors,
-                pass_fds=[writing],
-                env=os.environ
-                | _ONE_THREAD
-                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                process_group=0,  # Ctrl-C is for the writer alone
-            )
-        threading.Thread(target=self._watch, daemon=True).start()
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-c", _PROGRAM],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
 
-    def run(self, job: Job) -> Outcome:
-        while not self.ready:
-            self.ready = pickle.load(self._answers) is None
+    def run(self, job: AnyJob) -> Outcome:
+        if not self.ready:
+            pid = self._receive()  # on Windows, the child may be a launcher with another id
+            self.ready = True
+            threading.Thread(target=self._watch, args=(pid,), daemon=True).start()
         assert self._child.stdin
         pickle.dump(job, self._child.stdin)
         self._child.stdin.flush()
         outcome = Outcome(job)
         while (message := self._receive()) is not None:
-            match message:
-                case DescribedSheet():
-                    outcome.sheets.append(message)
-                case Survey():
-                    outcome.survey = message
-                case Fault():
-                    outcome.fault = message
-                case _:
-                    log_once(message)
+            if isinstance(message, str):
+                log_once(message)
+            else:
+                outcome.take(message)
         return outcome
 
     def kill(self) -> None:
@@ -138,9 +137,10 @@ class _Process:
         self.stopped.set()
         self.kill()
         self.status = status = self._child.wait()
-        with contextlib.suppress(OSError):
-            self._child.communicate()
-        with self._answers, self._errors:
+        for pipe in filter(None, (self._child.stdin, self._child.stdout)):
+            with contextlib.suppress(OSError):
+                pipe.close()
+        with self._errors:
             self._errors.seek(0)
             lines = self._errors.read().decode(errors="replace").strip().splitlines()
         if lines and not self.ready:
@@ -148,16 +148,17 @@ class _Process:
         return (signal.strsignal(-status) or "").lower() if status < 0 else f"status {status}"
 
     def _receive(self) -> Any:
+        assert self._child.stdout
         self._waited = 0.0
-        message = pickle.load(self._answers)
+        message = pickle.load(self._child.stdout)
         self._waited = None
         return message
 
-    def _watch(self) -> None:
+    def _watch(self, pid: int) -> None:
         """Kill the process past a limit. Time is counted in ticks, so a suspended run is spared."""
         seconds, megabytes = self._limits
         with contextlib.suppress(psutil.Error):
-            child = psutil.Process(self._child.pid)
+            child = psutil.Process(pid)
             while not self.stopped.wait(_WATCH_SECONDS) and not self.breach:
                 if (waited := self._waited) is None:
                     continue

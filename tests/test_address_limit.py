@@ -1,16 +1,15 @@
 """An index works where a process's address space is limited, as by `ulimit -v`."""
 
-import gc
 import os
-import resource
 import shutil
 
 import pytest
 from commands import records, run
-from upkeep import built, draw, held
+from upkeep import add_inline, built, draw, held
 
-from ridgefind import Index, StoreError
-from ridgefind.engine.store import environment
+from ridgefind import Index
+from ridgefind.engine.store.head import read_head
+from ridgefind.indexer import transaction, writer
 
 LIMIT = 12_000_000 << 10
 SHARDS = 20
@@ -18,6 +17,8 @@ SHARDS = 20
 
 def limited(*arguments, cwd):
     """The command under the limit. Each thread reserves space too, so two cores are used."""
+
+    import resource
 
     def restrict():
         resource.setrlimit(resource.RLIMIT_AS, (LIMIT, LIMIT))
@@ -41,14 +42,17 @@ def test_an_index_grows_and_many_shards_open_under_a_limit(tmp_path):
     assert [each["path"] for each in found] == ["plant/b.png", "plant/a.png"]
 
 
-def test_a_catalog_that_outgrows_its_room_says_so_and_resumes(tmp_path, monkeypatch):
+def test_a_catalog_moves_to_a_larger_file_while_a_reader_keeps_the_old(tmp_path, monkeypatch):
+    monkeypatch.setattr(transaction, "FIRST_ROOM", 32 << 10)
+    monkeypatch.setattr(writer, "COMMIT_SECONDS", 0)
+    index = built(tmp_path / "index", draw(tmp_path / "plant/a.png", 0))
+    reader, before, first = Index(tmp_path / "index"), held(index), read_head(tmp_path / "index")
+    snapshot = reader.snapshot()
+    reader.snapshot = lambda: snapshot
     draw(tmp_path / "plant/set.tif", 1, pages=8)
-    with monkeypatch.context() as patch:
-        patch.setattr(environment, "_address_limit", lambda: 0)
-        patch.setattr(environment, "_LEAST_ROOM_BYTES", 32 << 10)
-        with pytest.raises(StoreError, match=r"outgrown .* run again"):
-            built(tmp_path / "index", tmp_path / "plant")
-    gc.collect()  # the error's traceback holds the catalog open
-    built(tmp_path / "index", tmp_path / "plant")
-    built(tmp_path / "fresh", tmp_path / "plant")
-    assert held(Index(tmp_path / "index")) == held(Index(tmp_path / "fresh"))
+    add_inline(index, tmp_path / "plant")
+    assert read_head(tmp_path / "index").room > first.room
+    assert snapshot.stale
+    assert held(reader) == before
+    assert index.check().sheets == 9
+    assert held(index) == held(built(tmp_path / "fresh", tmp_path / "plant"))

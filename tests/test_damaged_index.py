@@ -1,5 +1,6 @@
 """A damaged index, or one of a newer format, gets a clear error and never gives wrong answers."""
 
+import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,10 +12,10 @@ import pytest
 from upkeep import built, draw, held, hits
 
 from ridgefind import Index, StoreError
-from ridgefind.engine.store.catalog import Catalog, Kind
-from ridgefind.engine.store.environment import Environment, catalog_path
+from ridgefind.engine.store.catalog import Kind
+from ridgefind.engine.store.head import DESCRIPTORS, FORMAT, catalog_path
 from ridgefind.engine.store.mapped import MappedFile, checksums
-from ridgefind.indexer import vectors
+from ridgefind.indexer.transaction import Transaction
 
 
 @pytest.fixture(scope="module")
@@ -22,9 +23,7 @@ def sound(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sound")
     draw(folder / "plant/a.png", 0)
     draw(folder / "plant/set.tif", 1, pages=8)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(vectors, "TRAINED_FROM_ROWS", 100)
-        built(folder / "index", folder / "plant")
+    built(folder / "index", folder / "plant")
     return folder / "index"
 
 
@@ -91,7 +90,7 @@ def test_a_search_checks_what_it_reads(sound, copy):
 
 def test_a_spoilt_page_of_the_catalog_changes_no_answer(sound, copy):
     rng, expected, noticed = np.random.default_rng(0), held(Index(sound)), 0
-    pages = catalog_path(sound, 0).stat().st_size // 4096
+    pages = Transaction(sound).environment.used // 4096
     for page in range(pages):
         for place, junk in ((0, bytes(4096)), (0, rng.bytes(4096)), (rng.integers(200), b"\x55")):
             folder = copy()
@@ -105,19 +104,24 @@ def test_a_spoilt_page_of_the_catalog_changes_no_answer(sound, copy):
 
 def test_check_sets_the_vectors_against_the_catalog(copy):
     folder = copy()
-    catalog = Catalog(Environment(catalog_path(folder, 0)), write=True)
-    catalog.delete(Kind.LAYERS.key(3))
+    catalog = Transaction(folder)
+    catalog.delete(Kind.LABELS.key(3))
     catalog.commit()
     with pytest.raises(StoreError, match="hold different sheets"):
         Index(folder).check()
 
 
-def test_a_newer_format_is_refused_and_left_alone(copy):
+@pytest.mark.parametrize(
+    "head",
+    [{"format": FORMAT + 1}, {"format": FORMAT, "catalog": 0, "descriptors": DESCRIPTORS + 1}],
+)
+def test_a_newer_format_is_refused_and_left_alone(sound, copy, head):
     folder = copy()
-    (folder / "index.json").write_text('{"format": 2}')
+    (folder / "index.json").write_text(json.dumps(head))
     before = {name: (folder / name).read_bytes() for name in files(folder)}
-    for use in (Index.sheets, Index.info, Index.compact, lambda index: index.add(folder.parent)):
-        with pytest.raises(StoreError, match=r"format 2.*upgrade ridgefind"):
+    add = partial(Index.add, paths=sound.parent / "plant")
+    for use in (Index.sheets, Index.info, Index.compact, add, partial(add, rebuild=True)):
+        with pytest.raises(StoreError, match=r"reads up to \d+; upgrade ridgefind"):
             use(Index(folder))
     assert {name: (folder / name).read_bytes() for name in files(folder)} == before
 
@@ -133,14 +137,14 @@ def test_a_writer_does_not_start_afresh_over_a_lost_head(copy):
 def test_threads_that_check_one_file_together_find_it_sound(tmp_path):
     data = np.random.default_rng(0).integers(0, 256, 1 << 22, np.uint8)
     data.tofile(path := tmp_path / "file")
-    sums = np.frombuffer(checksums(data), np.uint8)
-    catalog = SimpleNamespace(folder=tmp_path, pinned=lambda key: sums)
+    sums = checksums(data)
+    catalog = SimpleNamespace(folder=tmp_path, get=lambda key: sums)
 
     def read(file, rows):
         found = np.empty((len(rows), 4096), np.uint8)
         for count in (1, 2, len(rows)):
-            file.verify(rows[count - 1] * 4096)
-            file.take(1024, 4096, rows[:count], found[:count])
+            file.read(rows[count - 1] * 4096)
+            found[:count] = file.matrix(1024, 4096, rows[:count])[rows[:count]]
         return np.array_equal(found, data.reshape(1024, 4096)[rows])
 
     batches = np.arange(1023, 0, -1)[:1020].reshape(-1, 12).T

@@ -8,13 +8,14 @@ import pytest
 from upkeep import add_inline
 
 from ridgefind import Index, Library, Model
-from ridgefind.engine.store.environment import FORMAT
+from ridgefind.engine.store.head import FORMAT
+
+FROZEN = Path(__file__).parent / "frozen"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(FROZEN.glob("format-*")), ids=lambda path: path.name)
 def truth(request, tmp_path, monkeypatch):
-    frozen = Path(__file__).parent / "frozen" / f"format-{request.param}"
-    monkeypatch.chdir(shutil.copytree(frozen, tmp_path / "copy"))
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "copy"))
     return json.loads(Path("truth.json").read_text())
 
 
@@ -32,14 +33,15 @@ def assert_finds_everything(index, truth):
         hits = [hit for hit in hits if hit.path.startswith("sheets/")]
         assert [sum(is_at(hit, place) for hit in hits) for place in places] == [1] * len(places)
         assert all(any(is_at(hit, place) for place in places) for hit in hits[:5])
-        assert all(hit.text for hit in hits)
 
 
 def test_the_frozen_index_gives_the_right_hits_and_look_alikes(truth):
     index = Index("index")
     info = index.check()
-    assert (info.sheets, info.deleted, len(info.failed)) == (4, 1, 1)
+    assert (info.format, info.sheets, len(info.failed)) == (FORMAT, 4, 1)
     assert_finds_everything(index, truth)
+    tags = {hit.text for hit in index.search("examples/diode.png").hits}
+    assert {"D1", "D2", "D3"} <= tags
     for name in truth:
         assert Library(index).similar(f"examples/{name}.png")[0].path == f"symbols/{name}.png"
 

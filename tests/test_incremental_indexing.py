@@ -8,7 +8,7 @@ import pytest
 from upkeep import add_inline, built, draw, held, hits, model, script
 
 from ridgefind import Index, OptionError, StoreError
-from ridgefind.indexer import crawl, segments, vectors, writer
+from ridgefind.indexer import crawl, segments, writer
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def test_a_share_mounted_inside_the_archive_may_go_away(here, monkeypatch, mount
     stamp_of, share = crawl.stamp_of, (here / "plant/sub/c.png").stat().st_ino
     with monkeypatch.context() as patch:
         patch.setattr(
-            crawl, "stamp_of", lambda s: [*stamp_of(s)[:3], s.st_dev + (s.st_ino == share)]
+            crawl, "stamp_of", lambda s: stamp_of(s)._replace(device=s.st_dev + (s.st_ino == share))
         )
         index = built("index", "plant")
     shutil.rmtree("plant/sub")
@@ -275,19 +275,14 @@ def change_something(rng, folder, index):
                 index.compact()
 
 
-@pytest.mark.parametrize("quantised", [False, True])
 @pytest.mark.parametrize("seed", range(2))
-def test_any_history_ends_with_the_hits_of_a_fresh_build(here, monkeypatch, seed, quantised):
+def test_any_history_ends_with_the_hits_of_a_fresh_build(here, monkeypatch, seed):
     rng, index = np.random.default_rng(seed), Index("index")
     for number in range(10):
         draw(here / f"plant/first/{number}.tif", rng.integers(10**6), pages=2)
     with monkeypatch.context() as patch:
         patch.setattr(writer, "COMMIT_BYTES", 40_000)
-        if quantised:
-            patch.setattr(vectors, "TRAINED_FROM_ROWS", 1)
-            patch.setattr(vectors, "_LISTS_PER_ROOT_OF_ROWS", 4)  # so that most go unprobed
-        else:
-            patch.setattr(segments, "FULL_BYTES", 150_000)
+        patch.setattr(segments, "FULL_BYTES", 150_000)
         add_inline(index, "plant")
         for _ in range(15):
             for _ in range(3):
@@ -298,8 +293,5 @@ def test_any_history_ends_with_the_hits_of_a_fresh_build(here, monkeypatch, seed
     assert held(index) == held(fresh)
     found, expected = hits(index), hits(fresh)
     assert len(expected) > 50
-    if quantised:
-        assert len(set(found) & set(expected)) >= 0.98 * max(len(found), len(expected))
-    else:
-        assert found == expected
-        assert index.search(model("lamp"), top=7).hits == fresh.search(model("lamp"), top=7).hits
+    assert found == expected
+    assert index.search(model("lamp"), top=7).hits == fresh.search(model("lamp"), top=7).hits

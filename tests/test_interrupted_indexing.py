@@ -28,9 +28,9 @@ CHURN = """
 import itertools
 from pathlib import Path
 from upkeep import Index, add_inline
-from ridgefind.indexer import segments, vectors, writer
+from ridgefind.indexer import segments, transaction, writer
 
-writer.COMMIT_SECONDS, segments.FULL_BYTES, vectors.TRAINED_FROM_ROWS = 0, 100_000, 100
+writer.COMMIT_SECONDS, segments.FULL_BYTES, transaction.FIRST_ROOM = 0, 100_000, 1 << 15
 index = Index("index")
 add_inline(index, "plant")
 for turn, drawing in enumerate(itertools.cycle(sorted(Path("plant").iterdir()))):

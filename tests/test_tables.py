@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from ridgefind.engine.layers import Layers
-from ridgefind.engine.store.manifest import DrawingEntry
+from ridgefind.engine.store.drawing import DrawingEntry
+from ridgefind.engine.store.labels import pack_labels
 from ridgefind.engine.store.rows import Description, Rows
+from ridgefind.engine.store.scan import scan
 from ridgefind.engine.store.snapshot import Snapshot
-from ridgefind.indexer import segments, vectors
+from ridgefind.indexer import segments
 from ridgefind.indexer.jobs import DescribedSheet
 from ridgefind.indexer.writer import writing
 
@@ -26,8 +28,8 @@ def random_rows(rng, count):
 def put(writer, path, rows):
     facts = {"page": 1, "size": [8, 8], "dpi": 300, "pixels": [8, 8], "block": None}
     description = Description(Layers.of(np.eye(8, dtype=np.uint8)).to_bytes(), {"regions": rows})
-    entry = DrawingEntry(writer.stored_path(path), [0, 0, 0, 0], digest="ab" * 32, sheets=[None])
-    writer.add_sheet(path, entry, DescribedSheet(facts, b"[]", description))
+    entry = DrawingEntry(writer.stored_path(path), [0, 0, 0, 0], digest=path, sheets=[None])
+    writer.add_sheet(path, entry, DescribedSheet(facts, pack_labels(()), description))
     writer.finish(path, entry)
 
 
@@ -60,9 +62,7 @@ def all_distances(table, sheets, queries, index=0):
 
 
 @pytest.mark.parametrize("policy", [never_merge, segments.merge_all])
-@pytest.mark.parametrize("trained_from", [1, 10**9])
-def test_rows_come_back_as_they_were_given(tmp_path, monkeypatch, policy, trained_from):
-    monkeypatch.setattr(vectors, "TRAINED_FROM_ROWS", trained_from)
+def test_rows_come_back_as_they_were_given(tmp_path, policy):
     rng, folders = np.random.default_rng(1), [tmp_path / "a", tmp_path / "b"]
     truth = build(folders, rng, policy)
     with Snapshot(folders) as snapshot:
@@ -81,7 +81,7 @@ def test_rows_come_back_as_they_were_given(tmp_path, monkeypatch, policy, traine
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_flat_searches_equal_brute_force(tmp_path, seed):
+def test_searches_equal_brute_force(tmp_path, seed):
     rng, folders = np.random.default_rng(seed), [tmp_path / "a", tmp_path / "b"]
     build(folders, rng)
     with Snapshot(folders) as snapshot:
@@ -115,22 +115,36 @@ def test_neighbours_may_all_lie_in_one_small_segment(tmp_path):
     assert not distances.any()
 
 
-def test_trained_lists_find_nearly_all_and_nothing_deleted(tmp_path, monkeypatch):
-    monkeypatch.setattr(vectors, "TRAINED_FROM_ROWS", 1)
+@pytest.mark.parametrize(("count", "width"), [(1, 1), (33, 8), (70, 29), (5, 250)])
+def test_a_scan_gives_every_pair_in_order_with_its_exact_distance(count, width):
+    rng = np.random.default_rng(count)
+    codes = rng.choice(np.array([0, 1, 127, 254, 255], np.uint8), (3001, width))
+    codes.flags.writeable = False
+    vectors = rng.choice([0, 128, 255], (count, width))
+    truth = ((codes[:, None].astype(np.int64) - vectors) ** 2).sum(axis=2)
+    for radius in (*np.quantile(truth, [0.02, 1], method="lower"), -1):
+        pieces = [(0, codes[:700]), (700, codes[700:])]
+        numbers, rows, distances = scan(pieces, vectors.astype(np.float32), radius)
+        assert np.array_equal(np.c_[rows, numbers], np.argwhere(truth <= radius))
+        assert np.array_equal(distances, truth[rows, numbers])
+
+
+def test_a_sheet_gives_the_same_pairs_whatever_shares_its_segment(tmp_path):
     rng = np.random.default_rng(2)
-    build([tmp_path / "a"], rng, segments.merge_when_worthwhile, most=8000)
-    with Snapshot([tmp_path / "a"]) as snapshot:
-        table, ids = snapshot.table("regions"), [sheet.id for sheet in snapshot.sheets()]
-        queries = random_rows(rng, 20).codes[0]
-        for sheets in (None, ids[:1]):
-            rows, truth = all_distances(table, sheets or ids, queries)
-            distances, found = table.nearest(queries, 50, sheets=sheets)
-            assert np.isin(found, rows).all()
-            assert (distances <= np.sort(truth)[:, 49:50]).mean() > 0.98
-            radius = np.quantile(truth, 0.005)
-            _, found, _ = table.within(queries, radius, sheets)
-            assert np.isin(found, rows).all()
-            assert len(found) > 0.98 * (truth <= radius).sum()
+    own, queries, found = random_rows(rng, 2000), random_rows(rng, 40).codes[0], []
+    for others in (0, 77, 50_000):
+        folder, path = tmp_path / str(others), str(tmp_path / "own.png")
+        with writing(folder, create=True) as writer:
+            put(writer, str(tmp_path / "other.png"), random_rows(rng, others))
+            put(writer, path, own)
+            writer.commit()
+        with Snapshot([folder]) as snapshot:
+            table, id = snapshot.table("regions"), snapshot.find(path, 1).id
+            numbers, rows, distances = table.within(queries, 15_000)
+            pairs = np.c_[numbers, rows - table.rows(id).start, distances]
+            found.append(pairs[table.sheets(rows) == id].tolist())
+    assert len(found[0]) > 500
+    assert found[0] == found[1] == found[2]
 
 
 def test_empty_questions_get_empty_answers(tmp_path):

@@ -14,7 +14,7 @@ from ridgefind import Index
 from ridgefind.demo import draw_model
 from ridgefind.indexer import pool
 from ridgefind.indexer.extract import extract
-from ridgefind.indexer.jobs import DescribedSheet, Fault, Outcome, Survey
+from ridgefind.indexer.jobs import Outcome
 
 SYMBOLS = ("diode", "gate-valve", "lamp", "pump", "fuse")
 COMMAND = [sys.executable, "-c", "from ridgefind.cli.app import main; main()"]
@@ -48,7 +48,7 @@ def held(index):
     snapshot, digests = index.snapshot(), {}
     tables = {name: snapshot.table(name) for name in ("regions", "wholes")}
     for sheet in snapshot.sheets():
-        arrays = list(snapshot.layers(sheet.id))
+        arrays = [np.frombuffer(snapshot.layers(sheet.id).to_bytes(), np.uint8)]
         for table in tables.values():
             if rows := table.rows(sheet.id):
                 arrays += [table.records(rows), table.codes(0, rows), table.codes(1, rows)]
@@ -85,12 +85,10 @@ class InlinePool:
 
     @staticmethod
     def run(job):
-        answers = list(extract(job))
-        survey, sheets, fault = (
-            [answer for answer in answers if isinstance(answer, kind)]
-            for kind in (Survey, DescribedSheet, Fault)
-        )
-        return Outcome(job, next(iter(survey), None), sheets, next(iter(fault), None))
+        outcome = Outcome(job)
+        for answer in extract(job):
+            outcome.take(answer)
+        return outcome
 
 
 def add_inline(index, paths, **options):
@@ -110,33 +108,34 @@ def built(folder, paths, **options):
 
 
 FAULTY_READER = """
-import ctypes, os, signal, sys, time
+import faulthandler, os, sys, time
 from pathlib import Path
 
 if "import serve" in sys.orig_argv[-1]:
+    import psutil
     from ridgefind.engine.sheets import read
 
     sound = read.read_sheets
 
-    def faulty(path, pages=None):
+    def faulty(path, *arguments):
         name, mark = Path(path).stem, Path(f"{path}.seen")
         first_time = not mark.exists()
         if first_time:
             Path(f"{path}.new").write_text(f"{os.getpid()} {os.getppid()}")
             Path(f"{path}.new").replace(mark)
         if name == "crash":
-            ctypes.string_at(0)
+            faulthandler._sigsegv()
         if name == "hang" or (name == "stall" and first_time):
             time.sleep(600)
         if name == "unlucky" and first_time:
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         if name == "greedy":
             hoard = [(b"x" * 20_000_000, time.sleep(0.01)) for _ in range(75)]
             time.sleep(600)
         if name == "noisy":
             print("noise")
             os.write(2, b"noise")
-        return sound(path, pages)
+        return sound(path, *arguments)
 
     read.read_sheets = faulty
 """

@@ -47,6 +47,12 @@ def index(
     retry: Annotated[
         bool, typer.Option("--retry", help="Read again the files that failed before.")
     ] = False,
+    ocr: Annotated[
+        bool, typer.Option("--ocr", help="Also read the lettering in the ink. Needs the ocr extra.")
+    ] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Start the index afresh, but keep your saved work.")
+    ] = False,
     time_limit: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Give up on a sheet after this long.")
     ] = None,
@@ -71,6 +77,8 @@ def index(
             scheduler=scheduler,
             progress=update,
             retry=retry,
+            ocr=ocr,
+            rebuild=rebuild,
             time_limit=time_limit,
             memory_limit=memory_limit,
         )
@@ -177,9 +185,10 @@ def _summary(report: "Report") -> str:
     if not any(counts.values()):
         return "Found no drawings there."
     drawings = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-    return (
-        f"Read {counted(report.sheets, 'sheet')} in {report.seconds:.1f} s. Drawings: {drawings}."
-    )
+    read = counted(report.sheets, "sheet")
+    if report.lettered:
+        read += f", and the lettering of {report.lettered:,},"
+    return f"Read {read} in {report.seconds:.1f} s. Drawings: {drawings}."
 
 
 def _record(result: "Report | Info") -> dict[str, object]:

@@ -1,8 +1,7 @@
-"""One transaction on an index's LMDB file. LMDB has no checksums, so each value ends in one."""
+"""An index's LMDB file as of one commit. LMDB has no checksums, so each value ends in one."""
 
 import hashlib
 import json
-import os
 import threading
 import zlib
 from enum import Enum
@@ -12,10 +11,11 @@ from typing import Any
 import lmdb
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Ints
+from ridgefind.engine.arrays import Ints
 from ridgefind.engine.errors import StoreError
-from ridgefind.engine.store.environment import Environment, damaged, outgrown
-from ridgefind.engine.store.manifest import Column, DrawingEntry, Manifest, SegmentEntry
+from ridgefind.engine.store.environment import Environment
+from ridgefind.engine.store.head import damaged
+from ridgefind.engine.store.manifest import Column, Manifest, SegmentEntry
 
 _CHECKSUM_BYTES = 4
 
@@ -25,51 +25,39 @@ class Kind(Enum):
 
     CHECKSUMS = b"c"  # by file name
     DRAWING = b"d"  # by path
-    CONTENTS = b"g"  # by segment number
-    LAYERS = b"l"  # by sheet id, as are the next two
-    SHEET = b"s"
-    LABELS = b"t"
-    MANIFEST = b"m"
     UNFINISHED = b"u"  # by path: a drawing that is partly read
+    SKIPPED = b"x"  # by path: why a drawing or a folder has not been read
+    CONTENTS = b"g"  # by segment number
+    WORDS = b"w"  # by segment number
+    SHEET = b"s"  # by sheet id
+    LABELS = b"t"  # by sheet id
+    MANIFEST = b"m"
 
     def key(self, name: int | str = 0) -> bytes:
         """The key of one value. Names are hashed, since LMDB's keys are short."""
         if isinstance(name, str):
-            return self.value + hashlib.sha256(os.fsencode(name)).digest()[:16]
+            return self.value + hashlib.sha256(name.encode("utf-8", "surrogatepass")).digest()[:16]
         return self.value + name.to_bytes(8, "big")
 
 
-class _Pinned:
-    """Bytes in LMDB's map. An array made of them keeps their transaction open."""
-
-    def __init__(self, data: memoryview, catalog: "Catalog") -> None:
-        self.__array_interface__ = np.frombuffer(data, np.uint8).__array_interface__
-        self._catalog = catalog
-
-
 class Catalog:
-    """The catalog as of one moment. For reading, it may be shared between threads."""
+    """Reads the values of the latest commit, whatever comes later. Threads may share it."""
 
-    def __init__(self, environment: Environment, *, write: bool = False) -> None:
+    def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self.folder: Path = environment.path.parent
         self._lock = threading.Lock()
-        self._verified: set[bytes] = set()
-        try:
-            self._transaction: Any = environment.handle.begin(write=write, buffers=True)
-        except lmdb.MapResizedError as error:
-            raise outgrown(self.folder) from error
-        except lmdb.Error as error:
-            raise StoreError(f"cannot open the index at {self.folder}: {error}") from error
+        self._transaction = self._begin()
 
     @property
     def stale(self) -> bool:
-        """Whether anything has been committed since this transaction began."""
-        latest = self.environment.handle.info()["last_txnid"]
-        return latest != self._transaction.id() or self.environment.replaced
+        """Whether anything has been committed since."""
+        if self.environment.replaced:
+            return True
+        return self.environment.handle.info()["last_txnid"] != self._transaction.id()
 
-    def find(self, key: bytes) -> memoryview | None:
-        """A value in place, if there is one."""
+    def find(self, key: bytes) -> bytes | None:
+        """A value, if there is one."""
         try:
             with self._lock:
                 value = self._transaction.get(key)
@@ -77,33 +65,40 @@ class Catalog:
             raise damaged(self.folder, error) from error
         return None if value is None else self._payload(key, value)
 
-    def get(self, key: bytes) -> memoryview:
+    def get(self, key: bytes) -> bytes:
         """A value that must be there."""
         value = self.find(key)
         if value is None:
             raise damaged(self.folder, "an entry of the catalog is missing")
         return value
 
-    def pinned(self, key: bytes) -> Bytes:
-        """A value in place, as an array that stays valid for as long as it is held."""
-        return np.asarray(_Pinned(self.get(key), self))
-
     def json(self, key: bytes) -> Any:
-        """A value that `put_json` wrote."""
-        return json.loads(bytes(self.get(key)))
+        """A value that is JSON."""
+        return json.loads(self.get(key))
 
-    def keys(self, kind: Kind) -> list[bytes]:
-        """The keys of all values of a kind."""
-        found = []
+    def all(self, kind: Kind) -> dict[bytes, bytes]:
+        """Every committed value of a kind, by its key."""
+        found = {}
         try:
             with self._lock, self._transaction.cursor() as cursor:
-                more = cursor.set_range(kind.value)
-                while more and cursor.key()[:1] == kind.value:
-                    found.append(bytes(cursor.key()))
-                    more = cursor.next()
+                for key, value in cursor if cursor.set_range(kind.value) else ():
+                    if not key.startswith(kind.value):
+                        break
+                    found[key] = self._payload(key, value)
         except lmdb.Error as error:
             raise damaged(self.folder, error) from error
         return found
+
+    def all_json(self, kind: Kind) -> list[Any]:
+        """Every committed value of a kind whose values are JSON."""
+        return json.loads(b"[%s]" % b",".join(self.all(kind).values()))
+
+    def drawings(self) -> list[dict[str, Any]]:
+        """The fields of every finished drawing."""
+        entries = self.all_json(Kind.DRAWING)
+        if len(entries) != self.json(Kind.MANIFEST.key())["drawings"]:
+            raise damaged(self.folder, "drawings are missing from the catalog")
+        return entries
 
     def manifest(self) -> Manifest:
         """The state of the index."""
@@ -112,43 +107,21 @@ class Catalog:
     def contents(self, entry: SegmentEntry) -> Ints:
         """A line for each sheet of a segment, in the order of its rows. See `Column`."""
         cells = np.frombuffer(self.get(Kind.CONTENTS.key(entry.number)), "<i8")
-        return cells.reshape(-1, Column.ROWS + len(entry.rows)).copy()
+        return cells.reshape(-1, Column.ROWS + len(entry.rows))
 
-    def drawings(self, kind: Kind = Kind.DRAWING) -> list[DrawingEntry]:
-        """Every finished drawing, or every unfinished one."""
-        entries = [DrawingEntry(**self.json(key)) for key in self.keys(kind)]
-        if kind is Kind.DRAWING and len(entries) != self.manifest().drawings:
-            raise damaged(self.folder, "drawings are missing from the catalog")
-        return entries
+    def _begin(self) -> Any:
+        try:
+            return self.environment.handle.begin()
+        except lmdb.Error as error:
+            raise StoreError(f"cannot open the index at {self.folder}: {error}") from error
 
-    def put(self, key: bytes, payload: bytes) -> None:
-        """Write a value."""
-        self._transaction.put(key, payload + _checksum(key, payload))
-
-    def put_json(self, key: bytes, value: object) -> None:
-        """Write a value as JSON, whose escapes keep a file name that is not UTF-8."""
-        self.put(key, json.dumps(value, separators=(",", ":")).encode())
-
-    def delete(self, key: bytes) -> None:
-        """Delete a value, if there is one."""
-        self._transaction.delete(key)
-
-    def commit(self) -> None:
-        """Make the changes durable and visible, all at once."""
-        self._transaction.commit()
-
-    def abort(self) -> None:
-        """Forget the changes."""
-        self._transaction.abort()
-
-    def _payload(self, key: bytes, value: memoryview) -> memoryview:
+    def _payload(self, key: bytes, value: bytes) -> bytes:
         payload = value[:-_CHECKSUM_BYTES]
-        if key not in self._verified:
-            if value[-_CHECKSUM_BYTES:] != _checksum(key, payload):
-                raise damaged(self.folder, "an entry of the catalog fails its checksum")
-            self._verified.add(key)
+        if value[-_CHECKSUM_BYTES:] != checksum(key, payload):
+            raise damaged(self.folder, "an entry of the catalog fails its checksum")
         return payload
 
 
-def _checksum(key: bytes, payload: bytes | memoryview) -> bytes:
+def checksum(key: bytes, payload: bytes) -> bytes:
+    """The bytes that end a value."""
     return zlib.crc32(payload, zlib.crc32(key)).to_bytes(_CHECKSUM_BYTES, "little")

@@ -1,14 +1,14 @@
-"""What the catalog says about an index: its segments, its drawings and their sheets."""
+"""What the catalog says about a whole index: its segments, and the folders that were indexed."""
 
-import hashlib
 import os
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ridgefind.engine.store.paths import absolute_path
 from ridgefind.engine.store.rows import Rows
 
 
@@ -16,8 +16,8 @@ class Column(IntEnum):
     """The columns of a segment's contents, which has a line of integers for each sheet."""
 
     ID = 0
-    FINGERPRINT = 1  # of the drawing's bytes and the page
-    WHOLE_ONLY = 2
+    WHOLE_ONLY = 1
+    INK = 2  # the bytes that the sheet takes in the segment's file of ink
     ROWS = 3  # and onwards: the sheet's number of rows in each of the segment's tables
 
 
@@ -50,10 +50,23 @@ class SegmentEntry:
     number: int
     rows: dict[str, int]  # by table, in the order of the contents' columns
 
+    @property
+    def ink_name(self) -> str:
+        """The file that holds the sheets' layers, one after another."""
+        return f"{self.number:06}.ink"
+
     def file_names(self, table: str, layout: Layout) -> list[str]:
         """A table's FAISS files, then its records."""
         stem = f"{self.number:06}.{table}"
         return [*(f"{stem}.{n}.faiss" for n in range(len(layout.widths))), f"{stem}.records"]
+
+
+class Archive(NamedTuple):
+    """A folder that was named for indexing, or that holds a drawing which was."""
+
+    named: bool
+    device: int = 0  # with the inode, this tells the folder after it has been renamed
+    inode: int = 0
 
 
 @dataclass
@@ -65,6 +78,7 @@ class Manifest:
     layouts: dict[str, Layout] = field(default_factory=dict)
     waiting: set[int] = field(default_factory=set)  # sheets of drawings that are not finished
     deleted: set[int] = field(default_factory=set)  # sheets whose rows no merge has dropped yet
+    archives: dict[str, Archive] = field(default_factory=dict)  # by stored path
     drawings: int = 0
     next_sheet: int = 0
     next_segment: int = 0
@@ -81,6 +95,7 @@ class Manifest:
             "layouts": layouts,
             "waiting": set(fields["waiting"]),
             "deleted": set(fields["deleted"]),
+            "archives": {path: Archive(*each) for path, each in fields.get("archives", {}).items()},
         }
         return cls(**fields | parsed)
 
@@ -99,80 +114,16 @@ class Manifest:
 
     def file_names(self, entry: SegmentEntry) -> list[str]:
         """All the files of a segment."""
-        return [name for each in entry.rows for name in entry.file_names(each, self.layouts[each])]
+        tables = (entry.file_names(table, self.layouts[table]) for table in entry.rows)
+        return [entry.ink_name, *(name for names in tables for name in names)]
 
     def locate(self, folder: Path, stored: str) -> str:
         """The absolute path of a drawing, from its path relative to the index.
 
         A drawing is taken to have moved with the index, unless it is found only where it was.
         """
-        here = os.path.normpath(f"{folder}{os.sep}{stored}")
-        if str(folder) == self.home or Path(here).exists():
+        here = absolute_path(stored, folder)
+        if str(folder) == self.home or os.path.exists(here):  # noqa: PTH110 (this never raises)
             return here
-        before = os.path.normpath(f"{self.home}{os.sep}{stored}")
-        return before if Path(before).exists() else here
-
-
-@dataclass
-class DrawingEntry:
-    """A file as it was when it was read."""
-
-    path: str  # relative to the index
-    stamp: list[int]  # size, times of the last write and last change of status, device
-    whole_only: bool = False
-    digest: str = ""
-    sheets: list[int | None] = field(default_factory=list)  # ids by page; None if not read yet
-    failure: str | None = None
-
-    @property
-    def size(self) -> int:
-        """The file's length in bytes."""
-        return self.stamp[0]
-
-    @property
-    def device(self) -> int:
-        """The file system that the file was on."""
-        return self.stamp[3]
-
-    @property
-    def finished(self) -> bool:
-        """Whether every page has been read."""
-        return None not in self.sheets
-
-    def has_stamp(self, stamp: list[int]) -> bool:
-        """Whether the size and times agree. A share may get another device whenever it mounts."""
-        return stamp[:3] == self.stamp[:3]
-
-    def matches(self, path: str | os.PathLike[str]) -> bool:
-        """Whether a file has this entry's bytes. It is read only if its stamp leaves a doubt."""
-        stamp = stamp_of(Path(path).stat())
-        return self.has_stamp(stamp) or (stamp[0] == self.size and digest_of(path) == self.digest)
-
-
-def stamp_of(status: os.stat_result) -> list[int]:
-    """What must be as before for a file to count as unchanged without being read."""
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_dev]
-
-
-def digest_of(path: str | os.PathLike[str]) -> str:
-    """The SHA-256 of a file."""
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def canonical(path: str | os.PathLike[str]) -> str:
-    """One absolute name for a file or folder, however it was reached. A link to a file stays."""
-    given = Path(path).absolute()
-    if given.is_dir() or not given.exists():
-        return os.path.realpath(given)
-    return str(given.parent.resolve() / given.name)
-
-
-def names_of(path: str | os.PathLike[str]) -> tuple[str, str]:
-    """The names that the index may know a path by: through a link inside an archive, or not."""
-    return os.path.normpath(Path(path).absolute()), canonical(path)
-
-
-def shown_path(absolute: str) -> str:
-    """A path as the user would type it: from the working folder, if it lies below that."""
-    return absolute.removeprefix(f"{Path.cwd()}{os.sep}")
+        before = absolute_path(stored, self.home)
+        return before if os.path.exists(before) else here  # noqa: PTH110

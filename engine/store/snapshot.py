@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +14,12 @@ from ridgefind.engine.arrays import Flags, Ints
 from ridgefind.engine.errors import StoreError
 from ridgefind.engine.layers import Layers
 from ridgefind.engine.store.catalog import Kind
+from ridgefind.engine.store.drawing import DrawingEntry
 from ridgefind.engine.store.labels import Labels, unpack_labels
-from ridgefind.engine.store.manifest import Column, DrawingEntry, names_of, shown_path
-from ridgefind.engine.store.mapped import evict
+from ridgefind.engine.store.manifest import Column
+from ridgefind.engine.store.omissions import Omission, omissions
+from ridgefind.engine.store.overlap import superseded
+from ridgefind.engine.store.paths import PathName, names_of, shown_path, stored_path
 from ridgefind.engine.store.segment import Segment
 from ridgefind.engine.store.shard import Shard
 from ridgefind.engine.store.table import Part, Table
@@ -34,6 +36,9 @@ class StoredSheet:
     dpi: float
     pixels: tuple[int, int]  # width and height of its ink
     block: str | None = None  # the name of a DXF block definition
+    digest: str = ""  # the SHA-256 of the drawing's bytes
+    archive_path: str = ""  # from the folder that was indexed, such as "sheets/unit-1/a.pdf"
+    ocr: bool = False  # whether its lettering has been read from its ink
 
 
 class Snapshot:
@@ -46,7 +51,6 @@ class Snapshot:
         self._first_ids = list(itertools.accumulate(counts, initial=0))
         self._working_folder = Path.cwd()
         self._sheets: dict[int, StoredSheet] = {}
-        self._layers: dict[int, Layers] = {}
         self._tables: dict[str, Table] = {}
 
     def __enter__(self) -> Self:
@@ -58,13 +62,13 @@ class Snapshot:
     def close(self) -> None:
         """Let go of the files. Layers and tables that are still held keep theirs open."""
         vars(self).pop("_segments", None)
-        self._shards, self._layers, self._tables = [], {}, {}
+        self._shards, self._tables = [], {}
 
     @property
     def stale(self) -> bool:
         """Whether anything has been committed since, or paths now start from another folder."""
         outdated = not self._shards or Path.cwd() != self._working_folder
-        return outdated or any(shard.catalog.stale for shard in self._shards)
+        return outdated or any(shard.stale for shard in self._shards)
 
     @cached_property
     def whole_only(self) -> int:
@@ -78,11 +82,10 @@ class Snapshot:
         if id not in self._sheets:
             shard, local = self._home(id)
             fields = shard.catalog.json(Kind.SHEET.key(local))
-            path = shown_path(shard.manifest.locate(shard.folder, fields["path"]))
-            size, pixels = tuple(fields["size"]), tuple(fields["pixels"])
-            self._sheets[id] = StoredSheet(
-                id, path, fields["page"], size, fields["dpi"], pixels, fields["block"]
-            )
+            path = shard.locate(fields["path"])
+            fields |= {"path": shown_path(path), "archive_path": shard.archive_path(path)}
+            fields |= {"size": tuple(fields["size"]), "pixels": tuple(fields["pixels"])}
+            self._sheets[id] = StoredSheet(id, **fields)
         return self._sheets[id]
 
     def sheets(self) -> list[StoredSheet]:
@@ -90,32 +93,36 @@ class Snapshot:
         found = [self.sheet(id) for _, ids, visible in self._segments for id in ids[visible]]
         return sorted(found, key=lambda sheet: (sheet.path, sheet.page))
 
-    def find(self, path: str | os.PathLike[str], page: int) -> StoredSheet | None:
+    def find(self, path: PathName, page: int) -> StoredSheet | None:
         """One page of a drawing, if it is in the index."""
         for first_id, entry in self._entries(path):
             if 1 <= page <= len(entry.sheets) and (local := entry.sheets[page - 1]) is not None:
                 return self.sheet(first_id + local)
         return None
 
-    def unchanged(self, path: str | os.PathLike[str]) -> bool:
+    def unchanged(self, path: PathName) -> bool:
         """Whether a drawing can be read now, and has the bytes that were indexed."""
-        try:
-            return any(entry.matches(path) for _, entry in self._entries(path))
-        except OSError:
-            return False
+        return any(entry.matches(path) for _, entry in self._entries(path))
+
+    def omissions(self) -> list[Omission]:
+        """What a count leaves out or may have wrong. Each call looks at the disk again."""
+        return omissions(self._shards, self._superseded)
 
     def layers(self, id: int) -> Layers:
-        """A sheet's picture, read in place."""
-        id = int(id)
-        if id not in self._layers:
-            shard, local = self._home(id)
-            self._layers[id] = Layers.from_bytes(shard.catalog.pinned(Kind.LAYERS.key(local)).data)
-        return self._layers[id]
+        """A sheet's picture, read in place. Its memory is given back once nobody holds it."""
+        shard, local = self._home(int(id))
+        return Layers.from_bytes(shard.ink(local).data)
 
     def evict(self, id: int) -> None:
-        """Give back the memory that reading a sheet's picture has taken."""
-        shard, local = self._home(id)
-        evict(shard.catalog.pinned(Kind.LAYERS.key(local)))
+        """Nothing needs doing."""
+
+    def vocabularies(self) -> list[tuple[bytes, Ints, Flags]]:
+        """Each segment's packed vocabulary, the ids of its sheets, and which may be seen."""
+        catalogs = (shard.catalog for shard in self._shards for _ in shard.segments)
+        return [
+            (catalog.get(Kind.WORDS.key(segment.number)), ids, visible)
+            for catalog, (segment, ids, visible) in zip(catalogs, self._segments, strict=True)
+        ]
 
     def labels(self, id: int) -> Labels:
         """A sheet's text."""
@@ -136,16 +143,23 @@ class Snapshot:
             self._tables[name] = Table(parts, layouts.pop() if layouts else None)
         return self._tables[name]
 
-    def _entries(self, path: str | os.PathLike[str]) -> Iterator[tuple[int, DrawingEntry]]:
+    def _entries(self, path: PathName) -> Iterator[tuple[int, DrawingEntry]]:
         """A drawing's entry in each shard that has one, after that shard's first id."""
-        for shard, first_id in zip(self._shards, self._first_ids, strict=False):
-            for name, base in itertools.product(
-                names_of(path), (str(shard.folder), shard.manifest.home)
-            ):
-                stored = os.path.relpath(name, base)
+        names = names_of(path)
+        for shard, first_id, hidden in self._parts():
+            for name, base in itertools.product(names, (str(shard.folder), shard.manifest.home)):
+                stored = stored_path(name, base)
                 key = Kind.DRAWING.key(stored)
-                if shard.catalog.find(key) and shard.manifest.locate(shard.folder, stored) == name:
+                if name not in hidden and shard.catalog.find(key) and shard.locate(stored) == name:
                     yield first_id, DrawingEntry(**shard.catalog.json(key))
+
+    def _parts(self) -> Iterator[tuple[Shard, int, set[str]]]:
+        """Each shard, its first id, and the paths of its drawings that another shard replaces."""
+        return zip(self._shards, self._first_ids, self._superseded, strict=False)
+
+    @cached_property
+    def _superseded(self) -> list[set[str]]:
+        return superseded(self._shards)
 
     def _home(self, id: int) -> tuple[Shard, int]:
         number = bisect.bisect_right(self._first_ids, id) - 1
@@ -154,28 +168,10 @@ class Snapshot:
     @cached_property
     def _segments(self) -> list[tuple[Segment, Ints, Flags]]:
         """Each segment, the ids that its sheets have here, and which of them may be seen."""
-        segments = [
-            (segment, segment.ids + first_id, visible.copy())
-            for shard, first_id in zip(self._shards, self._first_ids, strict=False)
-            for segment, visible in zip(shard.segments, shard.visible, strict=True)
-        ]
-        if len(self._shards) > 1 and segments:
-            repeats = self._repeats(segments)
-            for _, ids, visible in segments:
-                visible &= ~np.isin(ids, repeats)
+        segments = []
+        for shard, first_id, hidden in self._parts():
+            repeats = [id for path in hidden for id in shard.drawings[path].ids]
+            for segment, visible in zip(shard.segments, shard.visible, strict=True):
+                seen = visible & ~np.isin(segment.ids, repeats)
+                segments.append((segment, segment.ids + first_id, seen))
         return segments
-
-    def _repeats(self, segments: list[tuple[Segment, Ints, Flags]]) -> list[int]:
-        """The sheets that another shard holds too, and that would be counted twice."""
-        contents = np.concatenate(
-            [each.contents[seen, : Column.ROWS] for each, _, seen in segments]
-        )
-        ids = np.concatenate([ids[seen] for _, ids, seen in segments])
-        _, twins, counts = np.unique(
-            contents[:, Column.FINGERPRINT], return_inverse=True, return_counts=True
-        )
-        suspects = np.flatnonzero(counts[twins] > 1)
-        fullest_first = np.argsort(contents[suspects, Column.WHOLE_ONLY], kind="stable")
-        sheets = [self.sheet(id) for id in ids[suspects[fullest_first]]]
-        kept = {(sheet.path, sheet.page): sheet.id for sheet in reversed(sheets)}
-        return [sheet.id for sheet in sheets if kept[sheet.path, sheet.page] != sheet.id]

@@ -1,6 +1,5 @@
 """One table across all segments and shards, with its rows numbered in one run."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -9,18 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
+from ridgefind.engine.cores import one_faiss_thread
 from ridgefind.engine.store.manifest import Layout
 from ridgefind.engine.store.mapped import MappedFile
 from ridgefind.engine.store.segment import RECORDS, SegmentTable
 
-# Each segment is first asked for this many times its share of the k neighbours, and some more.
-# Asking for fewer is quicker, until segments that had more to give must be asked again.
-_SHARE_MARGIN = 2
-_SPARE_NEIGHBOURS = 64
-_ROWS_KEPT_MAPPED = (
-    1_500_000  # about 250 MB with their ink; mapping pages again costs a little time
-)
-_SCAN_ROWS = 1 << 16  # an index without lists is scanned this many rows at a time
+# A table of more rows gives back each file's pages after use, and pays a little to map them again.
+_ROWS_KEPT_MAPPED = 1_000_000
+_SCAN_BYTES = 1 << 20  # `nearest` turns this many bytes of codes into floats at a time
 
 
 class Part(NamedTuple):
@@ -50,15 +45,14 @@ class _Scope(NamedTuple):
 
     table: SegmentTable
     first_row: int
-    allowed: Bytes | None  # a bit a row, or None for all
-    size: int
+    runs: list[range]
 
 
 class Table:
     """Rows by number, and searches for them. Row numbers hold for one snapshot only.
 
     Vectors are rounded to the codes' scale of whole numbers from 0 to 255. `sheets` restricts a
-    search to those ids.
+    search to those ids. Searches are exact, so a row is found whatever else is indexed.
     """
 
     def __init__(self, parts: Sequence[Part], layout: Layout | None) -> None:
@@ -69,48 +63,45 @@ class Table:
 
     def __len__(self) -> int:
         """The number of rows that a search can return. Their numbers may run higher."""
-        return sum(scope.size for scope in self._everything)
+        return sum(len(run) for scope in self._everything for run in scope.runs)
 
     def nearest(
         self, vectors: ArrayLike, k: int, index: int = 0, sheets: Iterable[int] | None = None
     ) -> tuple[Floats, Ints]:
-        """The squared distances and rows of each vector's k nearest, padded with inf and -1.
+        """The squared distances and rows of each vector's k nearest, padded with inf and -1."""
+        import faiss
 
-        Only index 0 has inverted lists: any other is scanned in full.
-        """
-        queries, scopes = _rounded(vectors), self._scopes(sheets)
-        total = sum(scope.size for scope in scopes)
-        shares = [math.ceil(_SHARE_MARGIN * k * scope.size / total) for scope in scopes]
-        found = [
-            self._nearest(scope, queries, min(k, share + _SPARE_NEIGHBOURS), index)
-            for scope, share in zip(scopes, shares, strict=True)
-        ]
-        best = _best(found, len(queries), k)
-        short = [
-            n
-            for n, (distances, _) in enumerate(found)
-            if distances.shape[1] < min(k, scopes[n].size)
-            and (distances[:, -1] < best[0][:, -1]).any()
-        ]
-        for n in short:
-            found[n] = self._nearest(scopes[n], queries, k, index)
-        return _best(found, len(queries), k) if short else best
+        # Centred, so that the squares stay within the whole numbers that a float holds exactly.
+        queries = _rounded(vectors) - 128
+        best = np.full((len(queries), k), np.inf, np.float32), np.full((len(queries), k), -1)
+        for scope in self._scopes(sheets) if len(queries) else ():
+            step = _SCAN_BYTES // scope.table.layout.width(index)
+            runs = (each[n : n + step] for each in scope.runs for n in range(0, len(each), step))
+            for run in runs:
+                codes = np.subtract(scope.table.view(index, run), 128, dtype=np.float32)
+                with one_faiss_thread():
+                    distances, places = faiss.knn(queries, codes, min(k, len(run)))
+                best = _best(best, (distances, places + scope.first_row + run.start))
+            self._relieve(scope.table.files[index])
+        return best
 
     def within(
         self, vectors: ArrayLike, squared_radius: float, sheets: Iterable[int] | None = None
     ) -> Pairs:
-        """Each pair of a vector and a row that lie within a radius of each other."""
+        """Each pair of a vector and a row within a radius in index 0, by row and then vector."""
         return Pairs.joined(self.within_segments(vectors, squared_radius, sheets))
 
     def within_segments(
         self, vectors: ArrayLike, squared_radius: float, sheets: Iterable[int] | None = None
     ) -> Iterator[Pairs]:
         """The same a segment at a time, so that memory does not grow with the index."""
+        from ridgefind.engine.store.scan import scan
+
         queries = _rounded(vectors)
-        for scope in self._scopes(sheets) if len(queries) else ():
-            pairs = Pairs(*scope.table.coarse.within(queries, squared_radius, scope.allowed))
-            np.add(pairs.rows, scope.first_row, out=pairs.rows)
-            self._relieve(scope.table.files[0])
+        for table, first_row, runs in self._scopes(sheets) if len(queries) else ():
+            pieces = ((first_row + run.start, table.view(0, run)) for run in runs)
+            pairs = Pairs(*scan(pieces, queries, squared_radius))
+            self._relieve(table.files[0])
             yield pairs
 
     @property
@@ -121,11 +112,6 @@ class Table:
     def _relieve(self, file: MappedFile) -> None:
         if self.large:
             file.evict()
-
-    def _nearest(self, scope: _Scope, queries: Floats, k: int, index: int) -> tuple[Floats, Ints]:
-        found = _nearest(scope, queries, k, index)
-        self._relieve(scope.table.files[index])
-        return found
 
     def codes(self, index: int, rows: ArrayLike) -> Bytes:
         """The rows' codes in one index, along a new last axis."""
@@ -160,12 +146,10 @@ class Table:
 
     def _select(self, choices: Iterable[Flags]) -> Iterator[_Scope]:
         for part, start, chosen in zip(self._parts, self._part_starts, choices, strict=False):
-            size = int(part.table.counts[chosen].sum())
-            if size == part.table.rows:
-                yield _Scope(part.table, int(start), None, size)
-            elif size:
-                allowed = np.packbits(np.repeat(chosen, part.table.counts), bitorder="little")
-                yield _Scope(part.table, int(start), allowed, size)
+            edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+            bounds = np.append(0, np.cumsum(part.table.counts))[edges].reshape(-1, 2).tolist()
+            if runs := [range(first, stop) for first, stop in bounds if first < stop]:
+                yield _Scope(part.table, int(start), runs)
 
     def _read(self, index: int, rows: ArrayLike, width: int) -> Bytes:
         wanted = np.asarray(rows, np.int64).reshape(-1)
@@ -178,7 +162,7 @@ class Table:
             return self._parts[0].table.read(index, wanted, found)
         owners = np.searchsorted(self._part_starts[1:], wanted, "right")
         if (owners[1:] < owners[:-1]).any():
-            order = np.argsort(owners.astype(np.uint16), kind="stable")
+            order = np.argsort(owners.astype(np.min_scalar_type(len(self._parts))), kind="stable")
             by_segment = self._read(index, wanted[order], width)
             found.view(f"V{width}")[order, 0] = by_segment.view(f"V{width}")[:, 0]
             return found
@@ -198,37 +182,8 @@ def _joined(arrays: Sequence[ArrayLike], dtype: type[np.generic]) -> NDArray[Any
     return np.concatenate([np.zeros(0, dtype), *arrays])
 
 
-def _nearest(scope: _Scope, queries: Floats, k: int, index: int) -> tuple[Floats, Ints]:
-    k = min(k, scope.size)
-    if index or not len(queries):
-        distances, rows = _scan(scope, queries, k, index)
-    else:
-        distances, rows = scope.table.coarse.nearest(queries, k, scope.allowed, scope.size)
-    missing = rows < 0
-    distances[missing] = np.inf
-    return distances, np.where(missing, -1, rows + scope.first_row)
-
-
-def _scan(scope: _Scope, queries: Floats, k: int, index: int) -> tuple[Floats, Ints]:
-    import faiss
-
-    rows = np.arange(scope.table.rows)
-    if scope.allowed is not None:
-        rows = np.flatnonzero(np.unpackbits(scope.allowed, bitorder="little"))
-    found = []
-    for start in range(0, len(rows), _SCAN_ROWS):
-        batch = rows[start : start + _SCAN_ROWS]
-        codes = scope.table.read(index, batch).astype(np.float32)
-        # Centred, so that the squares stay within the whole numbers that a float holds exactly.
-        distances, places = faiss.knn(queries - 128, codes - 128, min(k, len(batch)))
-        found.append((distances, batch[places]))
-    return _best(found, len(queries), k)
-
-
-def _best(found: Sequence[tuple[Floats, Ints]], queries: int, k: int) -> tuple[Floats, Ints]:
-    """Merge sorted lists of neighbours into the k best."""
-    padding = (queries, max(0, k - sum(rows.shape[1] for _, rows in found)))
-    distances = np.hstack([*(each[0] for each in found), np.full(padding, np.inf, np.float32)])
-    rows = np.hstack([*(each[1] for each in found), np.full(padding, -1)])
-    order = np.argsort(distances, axis=1, kind="stable")[:, :k]
+def _best(kept: tuple[Floats, Ints], more: tuple[Floats, Ints]) -> tuple[Floats, Ints]:
+    """Merge two sorted lists of neighbours for each vector, and keep the length of the first."""
+    distances, rows = np.hstack([kept[0], more[0]]), np.hstack([kept[1], more[1]])
+    order = np.argsort(distances, axis=1, kind="stable")[:, : kept[0].shape[1]]
     return np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)

@@ -14,8 +14,7 @@ from PIL import Image
 
 from ridgefind import Index, Model
 from ridgefind.demo import draw_archive, draw_model
-from ridgefind.engine.store.environment import FORMAT
-from ridgefind.indexer import vectors
+from ridgefind.engine.store.head import FORMAT
 from ridgefind.indexer.writer import writing
 
 WANTED = ("diode", "capacitor", "ground")
@@ -27,19 +26,18 @@ def save(grey, path):
 
 
 def write_index(folder):
-    """Index with trained and flat lists, text, a deleted sheet and a failure. Give the truth."""
+    """Index with text, a deleted sheet and a failure. Give the truth."""
     placements = draw_archive(folder / "sheets", sheets=1, scans=0)
     assert set(WANTED) <= {each.name for each in placements}
     for name in (*WANTED, "pump"):
         save(draw_model(name), folder / "symbols" / f"{name}.png")
     (folder / "sheets/empty.png").touch()
-    vectors.TRAINED_FROM_ROWS = 100
     index = Index(folder / "index")
     index.add([folder / "sheets", folder / "symbols"])
     with writing(folder / "index") as writer:
         writer.manifest.home = "/archive/index"
         writer.remove(str(folder / "symbols/pump.png"))
-        writer.commit()
+        writer.commit(lambda weights: [])
         writer.shrink_catalog()
     return {
         name: [

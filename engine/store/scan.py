@@ -1,0 +1,131 @@
+"""An exact range search over the 8-bit codes of a flat FAISS index.
+
+A search wants a few per cent of all rows for each of its probes, so inverted lists would skip
+little. This loop reads the codes where they lie, and is several times as quick as the range search
+that FAISS has for them.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgefind.engine.arrays import Bytes, Floats, Ints
+from ridgefind.engine.kernels import borrowing
+
+_BLOCK = 256  # rows at a time, so that they stay in the processor's first cache
+_STRIDE = 8  # components at a time
+_MASK_BITS = 32  # vectors to a word of flags
+_CENTRE = 128  # taken from each component, so that floats hold every sum exactly
+
+
+def scan(
+    pieces: Iterable[tuple[int, Bytes]], vectors: Floats, squared_radius: float
+) -> tuple[Ints, Ints, Floats]:
+    """The vector's number, the row and the squared distance of each pair within a radius.
+
+    Each piece is a matrix of codes, after the number of its first row. The vectors hold whole
+    numbers from 0 to 255. The pairs are in the order of their rows, and then of their vectors.
+    """
+    count, width = vectors.shape
+    weights = np.zeros((count + count % 2, -(-width // _STRIDE) * _STRIDE), np.float32)
+    weights[:count, :width] = -2 * (vectors - _CENTRE)
+    squares = np.square(weights[:count] / 2).sum(axis=1)
+    block = np.zeros((weights.shape[1] + 1, _BLOCK), np.float32)
+    sums = np.zeros((len(weights), _BLOCK), np.float32)
+    masks = np.zeros((-(-count // _MASK_BITS), _BLOCK), np.uint32)
+    limit, found = np.float32(np.floor(squared_radius)), 0
+    pairs = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32)
+    for first_row, codes in pieces:
+        while len(codes):
+            if len(pairs[0]) - found < count * _BLOCK:
+                room = 2 * found + count * (_BLOCK + len(codes) // 16)
+                pairs = _grown(pairs[0], room), _grown(pairs[1], room), _grown(pairs[2], room)
+            done, found = _scan(
+                codes, first_row, weights, squares, limit, block, sums, masks, *pairs, found
+            )
+            first_row, codes = first_row + done, codes[done:]
+    return pairs[0][:found], pairs[1][:found], pairs[2][:found]
+
+
+def _grown(array: NDArray[np.generic], length: int) -> NDArray:  # type: ignore[type-arg]
+    longer = np.empty(length, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+@borrowing
+def _scan(
+    codes: Bytes,
+    first_row: int,
+    weights: Floats,
+    squares: Floats,
+    limit: np.float32,
+    block: Floats,
+    sums: Floats,
+    masks: NDArray[np.uint32],
+    numbers: Ints,
+    rows: Ints,
+    distances: Floats,
+    found: int,
+) -> tuple[int, int]:
+    """Add pairs while a block's worth is sure to fit. Gives the rows done, and the pairs so far."""
+    done = 0
+    while done < len(codes) and len(rows) - found >= len(squares) * _BLOCK:
+        some = codes[done : done + _BLOCK]
+        _load(some, block)
+        _multiply(block, weights, sums)
+        masks[:] = 0
+        for number in range(len(squares)):
+            line, mask = sums[number], masks[number // _MASK_BITS]
+            bound, bit = limit - squares[number], np.uint32(1 << number % _MASK_BITS)
+            for place in range(_BLOCK):
+                mask[place] |= bit if line[place] <= bound else np.uint32(0)
+        for place in range(len(some)):
+            for word in range(len(masks)):
+                flags = np.int64(masks[word, place])
+                while flags:
+                    number, below = word * _MASK_BITS, ~flags & (flags - 1)
+                    while below:  # LLVM makes one instruction of this count of trailing zeros
+                        below &= below - 1
+                        number += 1
+                    numbers[found], rows[found] = number, first_row + done + place
+                    distances[found] = sums[number, place] + squares[number]
+                    found += 1
+                    flags &= flags - 1
+        done += len(some)
+    return done, found
+
+
+@borrowing
+def _load(codes: Bytes, block: Floats) -> None:
+    """Put centred codes in the columns of `block`, and their squared norms in its last line."""
+    norms = block[-1]
+    norms[:] = 0
+    for component in range(codes.shape[1]):
+        line = block[component]
+        for place in range(len(codes)):
+            line[place] = np.float32(codes[place, component]) - np.float32(_CENTRE)
+        for place in range(_BLOCK):
+            norms[place] += line[place] * line[place]
+
+
+@borrowing
+def _multiply(block: Floats, weights: Floats, sums: Floats) -> None:
+    """sums = weights @ block + norms, two lines at a time so that each load serves both."""
+    norms = block[-1]
+    for number in range(0, len(weights), 2):
+        first, second = sums[number], sums[number + 1]
+        for place in range(_BLOCK):
+            first[place] = second[place] = norms[place]
+        for start in range(0, weights.shape[1], _STRIDE):
+            lines = block[start : start + _STRIDE]
+            u, v = weights[number, start:], weights[number + 1, start:]
+            ones = u[0], u[1], u[2], u[3], u[4], u[5], u[6], u[7]
+            twos = v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]
+            for place in range(_BLOCK):
+                one, two = first[place], second[place]
+                for step in range(_STRIDE):
+                    one += ones[step] * lines[step, place]
+                    two += twos[step] * lines[step, place]
+                first[place], second[place] = one, two
