@@ -10,10 +10,11 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Ink
 from ridgefind.engine.errors import ExampleError, OptionError
 from ridgefind.engine.example import Example, Source
+from ridgefind.engine.revisions.changes import Changes, Difference
 from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
 from ridgefind.engine.wholes.batches import answer_in_batches
 from ridgefind.engine.wholes.describe import describe_wholes
-from ridgefind.engine.wholes.duplicates import duplicate_groups
+from ridgefind.engine.wholes.duplicates import changes_between, duplicate_groups
 from ridgefind.engine.wholes.frame import cleaned, framed
 from ridgefind.engine.wholes.similar import SHORTLIST, Ranked, Ranker
 from ridgefind.searcher import PathName, Searcher
@@ -21,7 +22,7 @@ from ridgefind.searcher import PathName, Searcher
 if TYPE_CHECKING:
     from ridgefind.engine.papers.recogniser import Method
 
-__all__ = ["Library", "LookAlike", "StoredSheet"]
+__all__ = ["Changes", "Difference", "Library", "LookAlike", "StoredSheet"]
 
 _MOST_TOLERANCE = 3.0  # beyond this nearly everything is a duplicate, and all pairs are compared
 
@@ -101,7 +102,8 @@ class Library:
     def duplicates(self, upright: bool = False, tolerance: float = 1.0) -> list[list[StoredSheet]]:
         """Groups of images that show the same thing, at any size and, unless `upright`, pose.
 
-        A `tolerance` of 2 admits noisy copies too, and then some symbols that differ in a detail.
+        The members may still differ in small details, which `changes` finds. A `tolerance` of 2
+        admits noisy copies too, and then some symbols that differ in a detail.
         """
         if not 0 < tolerance <= _MOST_TOLERANCE:
             raise OptionError(f"the tolerance must be above 0, and at most {_MOST_TOLERANCE:g}")
@@ -109,9 +111,22 @@ class Library:
         table = snapshot.table("wholes")
         groups = [
             sorted(map(snapshot.sheet, table.sheets(rows)), key=_place)
-            for rows in (duplicate_groups(table, tolerance, upright) if len(table) else [])
+            for rows in duplicate_groups(snapshot, tolerance, upright)
         ]
         return sorted(groups, key=lambda group: _place(group[0]))
+
+    def changes(
+        self, first: LookAlike | StoredSheet, second: LookAlike | StoredSheet, upright: bool = False
+    ) -> Changes:
+        """What one image has more or less than another, once that is laid on it.
+
+        The images are identical, but for size, pose and pen, if `differences` is empty.
+        """
+        snapshot = self.index.snapshot()
+        old, new = (snapshot.find(each.path, each.page) for each in (first, second))
+        if old is None or new is None:
+            raise ExampleError("one of the two images is no longer in the index")
+        return changes_between(snapshot, old, new, upright)
 
     def picture(self, image: LookAlike | StoredSheet, longest: int = 256) -> Bytes:
         """A grey picture of a look-alike or a duplicate, `longest` pixels long."""

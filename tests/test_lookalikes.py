@@ -156,12 +156,32 @@ def test_duplicates_are_copies_and_not_twins(tmp_path):
     assert [line["group"] for line in lines] == [1, 1, 1]
 
 
+def test_duplicates_says_which_groups_are_identical_and_what_differs(tmp_path):
+    sheet = np.block([[symbol(4 * row + column) for column in range(4)] for row in range(3)])
+    sheet = np.pad(np.pad(sheet, 4, constant_values=1), 20)
+    revised = cv2.line(sheet.copy(), (430, 222), (439, 222), 1, 1)
+    mirrored = pose(symbol(20), 70, 1.4, mirrored=True)
+    inks = {"a": sheet, "a-revised": np.rot90(revised), "b": symbol(20), "b-mirrored": mirrored}
+    library_of(tmp_path, inks)
+    lines = records(invoke("duplicates", "--json", cwd=tmp_path))
+    assert [(line["group"], line["identical"]) for line in lines] == [
+        *[(1, False)] * 2,
+        *[(2, True)] * 2,
+    ]
+    (difference,) = [each for line in lines for each in line["differences"]]
+    assert difference["kind"] == "removed"  # the revision comes first, by its name
+    assert difference["box"] == pytest.approx([430, 222, 440, 223], abs=2)
+    shown = invoke("duplicates", cwd=tmp_path).stdout
+    assert "Group 1: not identical" in shown and "Group 2: identical" in shown
+    assert "removed at 430,222," in shown
+
+
 def test_duplicates_tries_few_pairs(library, monkeypatch):
     tried, copies = [], duplicates._copies
 
-    def counting(table, row, others, *rest):
+    def counting(snapshot, row, others, *rest):
         tried.extend(others)
-        return copies(table, row, others, *rest)
+        return copies(snapshot, row, others, *rest)
 
     monkeypatch.setattr(duplicates, "_copies", counting)
     assert library.duplicates() == []

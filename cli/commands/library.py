@@ -30,8 +30,13 @@ from ridgefind.cli.wholes import (
 
 if TYPE_CHECKING:
     from ridgefind import Library, LookAlike, StoredSheet
+    from ridgefind.cli.thumbnails import Thumbnail
+    from ridgefind.library import Changes, Difference
 
 app = typer.Typer()
+
+_MOST_LISTED = 5  # differences of one image in the table; --json gives them all
+_CONTEXT = 1.5  # a picture of a difference reaches this many times its size from its centre
 
 _UprightOption = Annotated[
     bool, typer.Option("--upright", help="Count a turned or mirrored image as another shape.")
@@ -91,8 +96,7 @@ def _show_look_alikes(library: "Library", example: str, found: list["LookAlike"]
     def thumbnails() -> Iterator[Thumbnail]:
         yield Thumbnail(Example.load(example).picture(), ["example"])
         for rank, each in enumerate(found, 1):
-            name = each.block or Path(each.path).name
-            yield Thumbnail(library.picture(each), [f"{rank}: {each.score:.2f}", name])
+            yield Thumbnail(library.picture(each), [f"{rank}: {each.score:.2f}", _short_name(each)])
 
     rows = [
         (n, f"{each.score:.3f}", f"{each.angle:.0f}", "yes" * each.mirrored, each.page, _name(each))
@@ -101,6 +105,10 @@ def _show_look_alikes(library: "Library", example: str, found: list["LookAlike"]
     console().print(shown(example), style="bold")
     show_thumbnails(thumbnails(), rows=2)
     console().print(table(">#", ">score", ">angle", "mirrored", ">page", "image", rows=rows), "")
+
+
+def _short_name(image: "LookAlike | StoredSheet") -> str:
+    return image.block or Path(image.path).name
 
 
 def _name(image: "LookAlike | StoredSheet") -> str:
@@ -118,29 +126,66 @@ def duplicates(
 ) -> None:
     """Group the indexed images that show the same thing, at any size or pose.
 
-    Nothing is deleted. The exit status is 1 if there is no group.
+    Each group is said to be identical, or what differs from its first image is shown. Nothing is
+    deleted. The exit status is 1 if there is no group.
 
     \b
     Example:
       ridgefind index symbols/ --whole-only
       ridgefind duplicates
     """
-    from ridgefind.cli.thumbnails import Thumbnail, show_thumbnails
-
     library = _open(index)
-    groups = library.duplicates(upright, tolerance)
+    groups, identical = library.duplicates(upright, tolerance), 0
     for number, group in enumerate(groups, 1):
+        # Each `Changes` holds a whole sheet, so only what is to be shown is kept of it.
+        found: list[list[Difference]] = [[]]
+        close_ups = []
+        for each in group[1:]:
+            changes = library.changes(group[0], each, upright)
+            found.append(changes.differences)
+            close_ups += [] if as_json else _close_ups(each, changes)
+        identical += not any(found)
         if as_json:
             write_json(
                 {"group": number, "path": each.path, "page": each.page, "block": each.block}
-                for each in group
+                | {"identical": not any(found), "differences": [d._asdict() for d in own]}
+                for each, own in zip(group, found, strict=True)
             )
-            continue
-        console().print(f"Group {number}", style="bold")
-        show_thumbnails(
-            Thumbnail(library.picture(each), [each.block or Path(each.path).name]) for each in group
-        )
-        console().print(table(">page", "image", rows=[(e.page, _name(e)) for e in group]), "")
-    spare = sum(len(group) - 1 for group in groups)
-    note(f"{counted(len(groups), 'group')}, with {counted(spare, 'duplicate')}")
+        else:
+            _show_group(library, number, dict(zip(group, found, strict=True)), close_ups)
+    spare = counted(sum(len(group) - 1 for group in groups), "duplicate")
+    note(f"{counted(len(groups), 'group')}, with {spare}. Identical groups: {identical:,}.")
     raise typer.Exit(Status.SUCCESS if groups else Status.NO_HIT)
+
+
+def _close_ups(image: "StoredSheet", changes: "Changes") -> list["Thumbnail"]:
+    from ridgefind.cli.thumbnails import Thumbnail
+
+    shown_ones = []
+    for kind, (x0, y0, x1, y1) in changes.differences[:_MOST_LISTED]:
+        x, y, reach = (x0 + x1) / 2, (y0 + y1) / 2, _CONTEXT * max(x1 - x0, y1 - y0)
+        picture = changes.picture((x - reach, y - reach, x + reach, y + reach), 256)
+        shown_ones.append(Thumbnail(picture, [kind, _short_name(image)]))
+    return shown_ones
+
+
+def _show_group(
+    library: "Library",
+    number: int,
+    members: dict["StoredSheet", list["Difference"]],
+    close_ups: list["Thumbnail"],
+) -> None:
+    from ridgefind.cli.thumbnails import Thumbnail, show_thumbnails
+
+    verdict = "not identical" if any(members.values()) else "identical"
+    console().print(f"Group {number}: {verdict}", style="bold")
+    show_thumbnails(Thumbnail(library.picture(each), [_short_name(each)]) for each in members)
+    console().print(table(">page", "image", rows=[(each.page, _name(each)) for each in members]))
+    for each, differences in members.items():
+        if differences:
+            count = counted(len(differences), "difference")
+            console().print(shown(f"{_name(each)}, page {each.page}: {count} from the first"))
+        for kind, box in differences[:_MOST_LISTED]:
+            console().print(f"  {kind} at {','.join(f'{side:.0f}' for side in box)}")
+    show_thumbnails(close_ups)
+    console().print()
