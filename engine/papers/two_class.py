@@ -5,14 +5,12 @@ distances and outputs, joined by straight lines. Training takes distances (sampl
 the samples that belong to the class.
 """
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ridgefind.engine.arrays import Doubles, Flags
-from ridgefind.engine.kernels import kernel
 from ridgefind.engine.papers.weights import NEAR_DIRAC
 
 KNOTS = 64  # points on a curve: more follow a classifier more closely, in a larger model
@@ -31,36 +29,26 @@ def _steps(thresholds: Doubles) -> Doubles:
     return np.column_stack([thresholds, np.nextafter(thresholds, np.inf)]).ravel()
 
 
-@kernel
 def _stump(ranked: Doubles, signed: Doubles) -> int:
     """How many sorted distances to call "yes", for the least weighted error.
 
     `signed` is each sample's weight times its label. Equal distances stay together.
     """
-    best, most, gain = len(ranked), -np.inf, 0.0
-    for n in range(1, len(ranked)):
-        gain += signed[n - 1]
-        if gain > most and ranked[n] > ranked[n - 1]:
-            best, most = n, gain
-    return best
+    gains = np.where(np.diff(ranked) > 0, signed.cumsum()[:-1], -np.inf)
+    return int(gains.argmax()) + 1 if np.isfinite(gains).any() else len(ranked)
 
 
-@kernel
 def _boost(ranked: Doubles, labels: Doubles, rounds: int) -> Doubles:
     """The sum of `rounds` stumps at each of the sorted distances (algorithm 5.1, equation 5.2)."""
     count = len(ranked)
     total, weights = np.zeros(count), np.full(count, 1 / count)
     for _ in range(rounds):
         cut = _stump(ranked, weights * labels)
-        for start, stop in ((0, cut), (cut, count)):
-            yes = no = 1 / count  # smoothing, for a side that holds only one kind
-            for n in range(start, stop):
-                yes += weights[n] * (labels[n] > 0)
-                no += weights[n] * (labels[n] < 0)
-            output = math.log(yes / no) / 2
-            for n in range(start, stop):
-                total[n] += output
-                weights[n] *= math.exp(-labels[n] * output)
+        for side in (slice(cut), slice(cut, None)):
+            # Adding 1 / count smooths a side that holds only one kind.
+            no, yes = np.bincount(labels[side] > 0, weights[side], 2) + 1 / count
+            total[side] += np.log(yes / no) / 2
+        weights = np.exp(-labels * total)
         weights /= weights.sum()
     return total
 

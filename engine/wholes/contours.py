@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Bytes, Floats
+from ridgefind.engine.arrays import Bytes, Doubles, Floats
 from ridgefind.engine.descriptors.size_functions import cornerpoints, persistent_vector
 from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.wholes.frame import RIM, SIDE
@@ -25,6 +25,9 @@ SIZE_WIDTH = 64  # numbers in a size-function vector: 16 for each of four measur
 _POINTS = 256  # an outline is resampled to this many
 _CHORDS = (4, 8, 16, 32, 48, 64, 96)  # points from a station to either end of a chord
 _SIZE_CHORDS = (16, 64)  # the same, for the chords whose lengths are measuring functions
+_CHORD_STARTS, _CHORD_ENDS = (
+    np.add.outer(np.multiply(way, _SIZE_CHORDS), np.arange(_POINTS)) % _POINTS for way in (-1, 1)
+)
 _FLAT = 0.0006  # a chord's point adds this to the typical height, so noise is not blown up
 _RADIUS_UNITS = 96.0  # profile units in the frame's radius: sets the distance against the heights
 _HEIGHT_UNITS = 12.0  # profile units in a typical height
@@ -45,7 +48,8 @@ def describe_outlines(picture: Bytes) -> tuple[Profiles, Floats]:
         traces, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         pixels = max(traces, key=len).reshape(-1, 2) if traces else np.zeros((1, 2), np.int32)
         loops.append(_resampled(np.asarray(pixels, np.int32), (len(padded) - 1) / 2))
-    return np.array([_profile(loop) for loop in loops]), _size_vector(loops[0])
+    profiles = np.rint([_profile(loop) for loop in loops]).clip(-127, 127).astype(np.int8)
+    return profiles, _size_vector(loops[0])
 
 
 @kernel
@@ -75,10 +79,11 @@ def _length(offset: complex) -> float:
 
 
 @kernel
-def _profile(loop: NDArray[np.complex128]) -> Profiles:
+def _profile(loop: NDArray[np.complex128]) -> Doubles:
     """Each measure, averaged over a station's points. Heights are relative to their own mean."""
-    sums, centre = np.zeros((MEASURES, STATIONS)), loop.sum() / _POINTS
-    share = STATIONS / _POINTS
+    sums, centre, share = np.zeros((MEASURES, STATIONS)), 0j, STATIONS / _POINTS
+    for n in range(_POINTS):
+        centre += loop[n] / _POINTS
     for n in range(_POINTS):
         sums[0, int(n * share)] += _length(loop[n] - centre) * share * _RADIUS_UNITS
     for measure, span in enumerate(_CHORDS):
@@ -90,26 +95,16 @@ def _profile(loop: NDArray[np.complex128]) -> Profiles:
             typical += abs(height) / _POINTS
         for station in range(STATIONS):
             sums[measure + 1, station] *= _HEIGHT_UNITS / typical
-    profile = np.empty((MEASURES, STATIONS), np.int8)
-    for measure in range(MEASURES):
-        for station in range(STATIONS):
-            profile[measure, station] = min(max(round(sums[measure, station]), -127), 127)
-    return profile
+    return sums
 
 
-@kernel
 def _size_vector(loop: NDArray[np.complex128]) -> Floats:
     """The size functions of the distance from the centre, up and down, and of chords' lengths."""
-    values = np.empty((4, _POINTS), np.float32)
-    for n in range(_POINTS):
-        values[0, n] = _length(loop[n])
-        values[1, n] = 2 - values[0, n]
-        for row, span in enumerate(_SIZE_CHORDS):
-            values[2 + row, n] = _length(loop[n - span] - loop[(n + span) % _POINTS])
+    radii, chords = np.abs(loop), np.abs(loop[_CHORD_STARTS] - loop[_CHORD_ENDS])
     vector = np.empty((4, SIZE_WIDTH // 4), np.float32)
-    for row in range(4):
-        persistent_vector(cornerpoints(values[row], True), vector[row])
-    return vector.reshape(SIZE_WIDTH)
+    for values, part in zip(np.array([radii, 2 - radii, *chords], np.float32), vector, strict=True):
+        persistent_vector(cornerpoints(values, True), part)
+    return vector.ravel()
 
 
 @inlined
@@ -138,7 +133,10 @@ def _cheapest_path(costs: NDArray[np.int32], start: int, paths: NDArray[np.int32
         for lead in range(2 * _BAND + 1):
             slipped = min(before[lead], before[lead + 2]) + _SLIP
             after[lead + 1] = row[lead] + min(before[lead + 1], slipped)
-    return int(paths[STATIONS].min())
+    least = _FAR
+    for lead in range(2 * _BAND + 1):
+        least = min(least, paths[STATIONS, lead + 1])
+    return least
 
 
 @inlined
@@ -149,18 +147,32 @@ def _reverse_rows(costs: NDArray[np.int32]) -> None:
             upper[j], lower[j] = lower[j], upper[j]
 
 
-@kernel
 def outline_distances(profile: Profiles, others: Profiles, mirror: bool) -> Floats:
     """The mean difference, in typical heights, between one profile and each of `others`.
 
     The outlines may start anywhere and stretch a little, as in dynamic time warping.
     """
     distances = np.full(len(others), np.inf, np.float32)
-    costs = np.empty((STATIONS, 2 * STATIONS), np.int32)  # each row twice, so that loops wrap
-    totals = np.empty(STATIONS, np.int32)
+    costs = np.empty((STATIONS + 1, 2 * STATIONS), np.int32)
     paths = np.full((STATIONS + 1, 2 * _BAND + 3), _FAR, np.int32)
+    flat = others.reshape(len(others), MEASURES * STATIONS)
+    _fill_distances(profile, flat, mirror, costs, paths, distances)
+    return distances
+
+
+@kernel
+def _fill_distances(
+    profile: Profiles,
+    others: Profiles,
+    mirror: bool,
+    costs: NDArray[np.int32],
+    paths: NDArray[np.int32],
+    distances: Floats,
+) -> None:
+    """Each row of `costs` is written twice over, so that a path can wrap. Its last row is spare."""
+    totals = costs[STATIONS]
     for n in range(len(others)):
-        other = others[n].reshape(MEASURES * STATIONS)
+        other = others[n]
         for i in range(STATIONS):
             for j in range(STATIONS):
                 cost = np.int16(0)
@@ -173,4 +185,3 @@ def outline_distances(profile: Profiles, others: Profiles, mirror: bool) -> Floa
                 _reverse_rows(costs)
             least = _cheapest_path(costs, _best_start(costs, totals), paths)
             distances[n] = min(distances[n], least / (MEASURES * STATIONS * _HEIGHT_UNITS))
-    return distances

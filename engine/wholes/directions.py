@@ -116,7 +116,8 @@ def _lay_out(strokes: Bytes, flat: Floats) -> None:
 @inlined
 def _shifted_costs(first: Floats, second: Floats, shift: int, costs: Floats, rows: Floats) -> None:
     """costs[n]: the window round cell n − _STEP of `first`, against that `shift` further on."""
-    costs[:] = 0
+    for n in range(len(costs)):
+        costs[n] = 0
     for direction in range(DIRECTIONS):
         ours, theirs = first[direction, _STEP:], second[direction, _STEP + shift :]
         for n in range(_CORE + 2 * (_STEP + _REACH)):
@@ -139,15 +140,19 @@ def _lower(best: Floats, costs: Floats) -> None:
         best[n] = costs[n] if costs[n] < best[n] else best[n]
 
 
-@kernel
 def window_costs(firsts: Bytes, seconds: Bytes) -> Floats:
     """For each pair of maps, the squared difference in each window once it takes its best shift.
 
     The result is (pairs, 2, windows): the windows of the first map, and then those of the second.
     """
     best = np.full((len(firsts), 2, _CORE), np.inf, np.float32)
-    first = np.zeros((DIRECTIONS, _CORE + 2 * _GUARD), np.float32)
-    second, costs, rows = first.copy(), first[0].copy(), first[0].copy()
+    _fill_costs(firsts, seconds, np.zeros((3, DIRECTIONS, _CORE + 2 * _GUARD), np.float32), best)
+    return best
+
+
+@kernel
+def _fill_costs(firsts: Bytes, seconds: Bytes, scratch: Floats, best: Floats) -> None:
+    first, second, costs, rows = scratch[0], scratch[1], scratch[2, 0], scratch[2, 1]
     for pair in range(len(firsts)):
         _lay_out(firsts[pair], first)
         _lay_out(seconds[pair], second)
@@ -156,7 +161,6 @@ def window_costs(firsts: Bytes, seconds: Bytes) -> Floats:
                 _shifted_costs(first, second, shift, costs, rows)
                 _lower(best[pair, 0], costs[_STEP:])
                 _lower(best[pair, 1], costs[_STEP - shift :])
-    return best
 
 
 def class_distances(poses: Bytes, maps: Bytes, picks: Ints, turns: Ints) -> tuple[Floats, Floats]:

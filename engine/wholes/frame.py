@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
-from ridgefind.engine.kernels import kernel
 from ridgefind.engine.wholes.speckle import despeckle
 
 SIDE = 120  # of a framed picture
@@ -75,22 +74,14 @@ def _has_lone_pixel(ink: Ink) -> bool:
     return bool(((around == 1).view(np.uint8) & ink).any())
 
 
-@kernel
-def _row_ends(ink: Ink) -> Floats:
-    """The outer corners of the first and the last ink in each row: enough for the hull."""
-    corners, count = np.empty((4 * len(ink), 2), np.float32), 0
-    for y in range(len(ink)):
-        left, right = 0, ink.shape[1]
-        while left < right and not ink[y, left]:
-            left += 1
-        while left < right and not ink[y, right - 1]:
-            right -= 1
-        if left < right:
-            for corner in range(4):
-                corners[count, 0] = left if corner < 2 else right
-                corners[count, 1] = y + corner % 2
-                count += 1
-    return corners[:count]
+def _hull(ink: Ink) -> Floats:
+    """The corners (n, 2) of the convex hull of the ink's pixels, each taken as a square."""
+    flags = ink.view(bool)
+    rows = np.flatnonzero(flags.any(axis=1))
+    ends = np.stack([flags.argmax(axis=1), ink.shape[1] - flags[:, ::-1].argmax(axis=1)])[:, rows]
+    corners = np.empty((2, 2, len(rows), 2), np.float32)
+    corners[..., 0], corners[0, ..., 1], corners[1, ..., 1] = ends, rows, rows + 1
+    return np.asarray(cv2.convexHull(corners.reshape(-1, 2)), np.float32).reshape(-1, 2)
 
 
 def second_moments(shape: Floats) -> tuple[Doubles, Doubles]:
@@ -109,7 +100,7 @@ def widening(covariance: Doubles, share: float) -> Doubles:
 
 def _to_unit_disc(ink: Ink) -> tuple[Doubles, Doubles]:
     """The frame's centre, and the symmetric matrix that takes offsets from it to the unit disc."""
-    hull = np.asarray(cv2.convexHull(_row_ends(ink)), np.float32).reshape(-1, 2)
+    hull = _hull(ink)
     centre, covariance = second_moments(hull)
     widen = widening(covariance, _WIDENING)
     reach = np.hypot(*((hull - centre) @ widen).T).max()

@@ -1,5 +1,6 @@
 """A labelled folder of cut-out symbols: one subfolder a class, or one file a class."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -9,7 +10,7 @@ from numpy.random import Generator
 from ridgefind.engine.arrays import Ink
 from ridgefind.engine.errors import ExampleError, OptionError
 from ridgefind.engine.example import Example
-from ridgefind.engine.sheets.read import is_drawing
+from ridgefind.engine.files import drawings_in, is_hidden
 from ridgefind.engine.wholes.damage import resized
 
 T = TypeVar("T")
@@ -17,22 +18,26 @@ T = TypeVar("T")
 _LONGEST_SIDE = 1024  # pixels; larger symbols are reduced, since all are held in memory
 
 
-def _is_example(path: Path) -> bool:
-    return is_drawing(path.name) and not path.name.startswith("._") and not path.is_dir()
+def _drawings_below(folder: Path) -> list[Path]:
+    """The drawings in a folder, and in those of its subfolders that are not hidden."""
+    found = []
+    for place, inner, _ in os.walk(folder):
+        inner[:] = [name for name in inner if not is_hidden(name)]
+        found += drawings_in(Path(place))
+    return sorted(found)
 
 
 def labelled_files(folder: Path) -> dict[str, list[Path]]:
     """Each subfolder's drawings under its name or, failing that, each drawing under its own."""
     if not folder.is_dir():
         raise OptionError(f"{folder} is not a folder.")
-    entries = sorted(folder.iterdir())
     classes = {
         entry.name: files
-        for entry in entries
-        if entry.is_dir() and not entry.name.startswith(".")
-        if (files := sorted(filter(_is_example, entry.rglob("*"))))
+        for entry in sorted(folder.iterdir())
+        if entry.is_dir() and not is_hidden(entry.name)
+        if (files := _drawings_below(entry))
     }
-    loose = list(filter(_is_example, entries))
+    loose = drawings_in(folder)
     if loose and len(classes) < 2:  # a lone subfolder among models may be anything, such as plots
         classes = {}
         for path in loose:

@@ -21,7 +21,7 @@ _UPRIGHT_STEPS = 2  # of those angles that an upright image may lean either way:
 _POSE_WEIGHTS = (1.0, 0.6, 0.4, 0.2)  # fine levels sharpen the peak, but a bend blurs theirs
 _HARMONICS = max(m for _, m in SHAPES)
 _PHASES = np.outer(np.arange(_HARMONICS), np.arange(_ANGLES)) * (2 * np.pi / _ANGLES)
-_COSINES, _SINES = np.cos(_PHASES).astype(np.float32), np.sin(_PHASES).astype(np.float32)
+_WAVES = np.array([np.cos(_PHASES), np.sin(_PHASES)], np.float32)
 
 
 class Turns(NamedTuple):
@@ -34,13 +34,16 @@ class Turns(NamedTuple):
 
 def best_turns(example: Coefficients, others: Coefficients, *, upright: bool) -> Turns:
     """Compare one record's coefficients with those of `others`, each at its best pose."""
-    return Turns(*_best_turns(example.astype(np.float32), others, upright, _COSINES, _SINES))
+    count = len(others)
+    distances, angles = np.ones((count, LEVELS), np.float32), np.empty(count, np.float32)
+    mirrored = np.zeros(count, bool)
+    _fill_turns(example.astype(np.float32), others, upright, _WAVES, distances, angles, mirrored)
+    return Turns(distances.clip(0), angles, mirrored)
 
 
 @inlined
 def _cross_spectra(example: Floats, other: Coefficients, spectra: Floats) -> None:
     """Σₜ c·conj(q) and, for the mirrored example, Σₜ c·q, as (mirror, part, level, m)."""
-    spectra[:] = 0
     start = 0
     for level in range(LEVELS):
         strips, harmonics = SHAPES[level]
@@ -56,18 +59,17 @@ def _cross_spectra(example: Floats, other: Coefficients, spectra: Floats) -> Non
 
 
 @inlined
-def _peak(
-    spectrum: Floats, upright: bool, cosines: Floats, sines: Floats, curve: Floats
-) -> tuple[float, float]:
+def _peak(spectrum: Floats, upright: bool, waves: Floats, curve: Floats) -> tuple[float, float]:
     """The height and the angle of the highest weighted correlation."""
-    curve[:] = 0
+    for step in range(_ANGLES):
+        curve[step] = 0
     for m in range(_HARMONICS):
         real = imaginary = np.float32(0)
         for level in range(LEVELS):
             real += np.float32(_POSE_WEIGHTS[level]) * spectrum[0, level, m]
             imaginary += np.float32(_POSE_WEIGHTS[level]) * spectrum[1, level, m]
         for step in range(_ANGLES):
-            curve[step] += real * cosines[m, step] - imaginary * sines[m, step]
+            curve[step] += real * waves[0, m, step] - imaginary * waves[1, m, step]
     best = 0
     for step in range(-_UPRIGHT_STEPS, _UPRIGHT_STEPS + 1) if upright else range(_ANGLES):
         if curve[step] > curve[best]:
@@ -79,17 +81,23 @@ def _peak(
 
 
 @kernel
-def _best_turns(
-    example: Floats, others: Coefficients, upright: bool, cosines: Floats, sines: Floats
-) -> tuple[Floats, Floats, Flags]:
-    distances = np.ones((len(others), LEVELS), np.float32)
-    angles, mirrored = np.empty(len(others), np.float32), np.zeros(len(others), np.bool_)
-    spectra, curve = np.empty((2, 2, LEVELS, _HARMONICS), np.float32), np.empty_like(cosines[0])
+def _fill_turns(
+    example: Floats,
+    others: Coefficients,
+    upright: bool,
+    waves: Floats,
+    distances: Floats,
+    angles: Floats,
+    mirrored: Flags,
+) -> None:
+    """Fill in the last three arrays, as `Turns` describes them. `distances` starts at 1."""
+    curve = np.empty(_ANGLES, np.float32)
     for n in range(len(others)):
+        spectra = np.zeros((2, 2, LEVELS, _HARMONICS), np.float32)
         _cross_spectra(example, others[n], spectra)
-        height, angles[n] = _peak(spectra[0], upright, cosines, sines, curve)
+        height, angles[n] = _peak(spectra[0], upright, waves, curve)
         if not upright:
-            rival, angle = _peak(spectra[1], upright, cosines, sines, curve)
+            rival, angle = _peak(spectra[1], upright, waves, curve)
             if rival > height * 1.001:  # a symmetric shape is reported as not mirrored
                 angles[n], mirrored[n] = angle, True
         spectrum = spectra[int(mirrored[n])]
@@ -102,4 +110,3 @@ def _best_turns(
                 real, imaginary = spectrum[0, level, m], spectrum[1, level, m]
                 distances[n, level] -= real * phase.real - imaginary * phase.imag
             phase *= turn
-    return np.maximum(distances, np.float32(0)), angles, mirrored
