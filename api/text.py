@@ -42,8 +42,11 @@ def unsearched_note(index: Searcher, filters: Filters | None = None) -> str | No
     sheets = sheets_without_text(index, filters)
     if not sheets:
         return None
-    count = "1 sheet has" if len(sheets) == 1 else f"{len(sheets):,} sheets have"
-    return f"{count} no text to search; index again with --ocr to read the lettering"
+    message = "1 sheet has" if len(sheets) == 1 else f"{len(sheets):,} sheets have"
+    message += " no text to search"
+    if all(sheet.ocr for sheet in sheets):
+        return f"{message}, even by OCR"
+    return f"{message}; index again with --ocr to read the lettering"
 
 
 def tally_tags(hits: Iterable[Hit | TextHit], fold: str | None = None) -> dict[str | None, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from ridgefind.engine.arrays import Box, Doubles, Flags, Ints
 from ridgefind.engine.store.labels import Labels, plain
 from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
-from ridgefind.engine.store.vocabulary import Vocabulary, pack_vocabulary
+from ridgefind.engine.store.vocabulary import Vocabulary
 from ridgefind.engine.text.globs import TextGlob
 from ridgefind.engine.text.stacks import stacked
 
@@ -46,7 +46,7 @@ def find_labels(snapshot: Snapshot, glob: TextGlob, scope: Scope) -> Iterator[Te
     """Every matching label, by path and page, and from the top of each sheet down."""
     ids = [
         ids[visible & Vocabulary(data).sheets_with(glob.pieces)]
-        for data, ids, visible in _vocabularies(snapshot)
+        for data, ids, visible in snapshot.vocabularies()
     ]
     for sheet in _sheets(snapshot, ids, scope):
         texts, boxes = _matching(snapshot.labels(sheet.id), glob)
@@ -59,17 +59,12 @@ def find_labels(snapshot: Snapshot, glob: TextGlob, scope: Scope) -> Iterator[Te
 
 
 def sheets_without_text(snapshot: Snapshot, scope: Scope) -> list[StoredSheet]:
-    """The sheets that have no label at all."""
+    """The sheets that have no label at all, whether or not OCR has tried them."""
     ids = [
         ids[visible & (Vocabulary(data).label_counts == 0)]
-        for data, ids, visible in _vocabularies(snapshot)
+        for data, ids, visible in snapshot.vocabularies()
     ]
     return _sheets(snapshot, ids, scope)
-
-
-def _vocabularies(snapshot: Snapshot) -> list[tuple[bytes, Ints, Flags]]:
-    ids = np.array([sheet.id for sheet in snapshot.sheets()], np.int64)
-    return [(pack_vocabulary(map(snapshot.labels, ids)), ids, np.ones(len(ids), bool))]
 
 
 def _sheets(snapshot: Snapshot, ids: list[Ints], scope: Scope) -> list[StoredSheet]:

@@ -15,17 +15,19 @@ from ridgefind.engine.text.stacks import stacked
 from ridgefind.engine.text.wording import CODE, NUMBER, SIGN, wording
 
 _MOST_LINES = 3  # a symbol with more labels in it is a block with pins or a table, not a bubble
+_CENTRED = 0.25  # of its size; lettering further from the middle of a symbol is a pin's number
 _MOST_OFFERS = 10  # a hit considers only its best labels
-_VOTERS = 16  # hits whose labels show where the others have theirs; more only take longer
+_ROUNDS = 3  # of auctions; the winners of each vote in the next
+_VOTERS = 12  # hits whose labels show where the others have theirs; more only take longer
 
 # Gains are in text heights: a label one height further from the symbol gains 1 less.
-_REACH = 5.0
+_REACH = 6.0
 _OFF_CENTRE = 0.4  # the cost of each height that the label lies off the symbol's centre lines
-_KINDS = (2.5, 1.5, 0.0, 0.5)  # for each kind of wording
+_KINDS = (2.5, 1.5, -1.0, 0.5)  # for each kind of wording
 _CHARACTER = 0.05  # the cost of each character, since a part number is longer than a tag
 _INSIDE = 6.0
-_INSIDE_NUMBER = 1.5  # a value in a resistor's body gives way to the R12 beside it
-_SAME_FAMILY, _SAME_PLACE = 1.0, 2.0  # if all the other hits agree
+_INSIDE_NUMBER = 1.0  # a value in a resistor's body gives way to the R12 beside it
+_SAME_FAMILY, _SAME_PLACE = 3.0, 1.5  # if all the other hits agree
 
 _stacked = inlined(stacked)
 
@@ -73,27 +75,24 @@ def _tag_lines(text: Bytes, labels: Floats, boxes: Doubles, accepted: Flags) -> 
         starts[hit + 1] = starts[hit] + _offers(
             labels, facts, boxes[hit], lines[hit], items[starts[hit] :], gains[starts[hit] :]
         )
-    total = accepted.sum()
-    jury, seen, sworn = np.empty(min(total, _VOTERS), np.int64), 0, 0
-    for hit in range(len(boxes)):  # spread evenly over the accepted
-        if accepted[hit] and seen * len(jury) >= sworn * total and sworn < len(jury):
-            jury[sworn] = hit
-            sworn += 1
-        seen += accepted[hit]
-    _add_votes(labels, facts, boxes, jury, starts, items, gains)
 
-    prices = np.zeros(len(labels))
-    won, by = np.full(len(boxes), -1, np.int64), np.full(len(labels), -1, np.int64)
+    prices, voted = np.empty(len(labels)), np.empty(len(gains))
+    won, by = np.full(len(boxes), -1, np.int64), np.empty(len(labels), np.int64)
+    jury = np.empty((_VOTERS, 2), np.int64)
     bidders = accepted.copy()
-    for _ in range(2):
-        auction(starts, items, gains, bidders, prices, won, by)
-        for hit in range(len(boxes)):
+    for stage in range(_ROUNDS + 1):
+        if stage < _ROUNDS:
+            prices[:], by[:] = 0.0, -1
+            voters = _choose_voters(won, items, jury)
+            _add_votes(labels, facts, boxes, jury[:voters], starts, items, gains, voted)
+        auction(starts, items, voted, bidders, prices, won, by)
+        for hit in range(len(boxes) if stage >= _ROUNDS - 1 else 0):
             if bidders[hit]:
                 _complete(labels, facts, items[won[hit]] if won[hit] >= 0 else -1, lines[hit], by)
                 for label in lines[hit]:
                     if label >= 0:
                         prices[label], by[label] = np.inf, hit
-            bidders[hit] = not bidders[hit]
+            bidders[hit] = not bidders[hit]  # the candidates that are not accepted bid last
     return lines
 
 
@@ -108,25 +107,28 @@ def _lines_inside(labels: Floats, facts: Ints, box: Doubles, lines: Ints) -> Non
                 return
             lines[count] = label
             count += 1
-    if count < 2:
-        return
     for along in range(2):
+        across = 1 - along
         for _ in range(count):
             for n in range(count - 1):
-                if labels[lines[n], 1 - along] > labels[lines[n + 1], 1 - along]:
+                if labels[lines[n], across] > labels[lines[n + 1], across]:
                     lines[n], lines[n + 1] = lines[n + 1], lines[n]
-        apart = True
-        for n in range(count - 1):
-            middle = (labels[lines[n], 1 - along] + labels[lines[n], 3 - along]) / 2
-            apart &= middle < labels[lines[n + 1], 1 - along]
-        for line in lines[:count]:
-            apart &= labels[line, along] < (box[along] + box[along + 2]) / 2 + _height(labels, line)
-            apart &= labels[line, along + 2] > (box[along] + box[along + 2]) / 2 - _height(
-                labels, line
-            )
-        if apart:
+        one_tag = True
+        for n in range(count):
+            one_tag &= _off_centre(labels, lines[n], lines[n], box, along) < _CENTRED
+            one_tag &= n == 0 or _stacked(labels, lines[n - 1], lines[n], along)
+        if count == 0 or (
+            one_tag and _off_centre(labels, lines[0], lines[count - 1], box, across) < _CENTRED
+        ):
             return
     lines[:] = -1
+
+
+@inlined
+def _off_centre(labels: Floats, first: int, last: int, box: Doubles, axis: int) -> float:
+    """How far the middle of some lines is from the middle of a box, as a share of the box."""
+    shift = labels[first, axis] + labels[last, axis + 2] - box[axis] - box[axis + 2]
+    return abs(shift) / 2 / (box[axis + 2] - box[axis])
 
 
 @inlined
@@ -180,6 +182,21 @@ def _offers(
 
 
 @borrowing
+def _choose_voters(won: Ints, items: Ints, jury: Ints) -> int:
+    """Fill in an even sample of the hits that have won a label, each with its label."""
+    total = seen = count = 0
+    for offer in won:
+        total += offer >= 0
+    for hit in range(len(won)):
+        if won[hit] >= 0:
+            if seen * _VOTERS >= count * total:
+                jury[count, 0], jury[count, 1] = hit, items[won[hit]]
+                count += 1
+            seen += 1
+    return count
+
+
+@borrowing
 def _add_votes(
     labels: Floats,
     facts: Ints,
@@ -188,23 +205,21 @@ def _add_votes(
     starts: Ints,
     items: Ints,
     gains: Doubles,
+    voted: Doubles,
 ) -> None:
-    """Raise each offer by the share of voters with a like label, and with one in a like place."""
+    """Raise each offer by the shares of voters whose label is of its family, and in its place."""
     for hit in range(len(boxes)):
         for k in range(starts[hit], starts[hit + 1]):
             voters = peers = family = place = 0
-            for voter in jury:
-                if voter == hit:
-                    continue
-                peer = _lies_along(boxes, voter) == _lies_along(boxes, hit)
-                like = there = False
-                for other in items[starts[voter] : starts[voter + 1]]:
-                    if other != items[k] and facts[other, 1] == facts[items[k], 1]:
-                        like = True
-                        there |= peer and _same_place(labels, items[k], other, boxes, hit, voter)
-                voters, peers = voters + 1, peers + peer
-                family, place = family + like, place + there
-            gains[k] += _SAME_FAMILY * family / (voters + 1) + _SAME_PLACE * place / (peers + 1)
+            for n in range(len(jury)):
+                voter, label = jury[n, 0], jury[n, 1]
+                if voter != hit:
+                    peer = _lies_along(boxes, voter) == _lies_along(boxes, hit)
+                    voters, peers = voters + 1, peers + peer
+                    family += facts[label, 1] == facts[items[k], 1]
+                    place += peer and _same_place(labels, items[k], label, boxes, hit, voter)
+            votes = _SAME_FAMILY * family / (voters + 1) + _SAME_PLACE * place / (peers + 1)
+            voted[k] = gains[k] + votes
 
 
 @inlined

@@ -28,7 +28,7 @@ def wording(text: Bytes, start: int, stop: int) -> tuple[int, int]:
             digits += capitals + others > 0
         elif 65 <= byte <= 90 or 97 <= byte <= 122 or byte >= 128:
             if not digits:
-                family = (family * 31 + byte) % 1_000_003
+                family = 0 if leading else (family * 31 + byte) % 1_000_003
                 capitals += byte <= 90
                 others += byte > 90
         elif byte == 95 or (byte == 32 and digits):  # an underscore, or a further word
@@ -37,9 +37,9 @@ def wording(text: Bytes, start: int, stop: int) -> tuple[int, int]:
             leading = 0
     if not capitals + others + digits + leading:
         return SIGN, 0
-    if leading:
+    if leading and text[start] != 43 and text[start] != 45:  # +5V and -12V name supplies
         return NUMBER, NUMBER
     kind = PROSE
     if plain and not others and capitals <= _MOST_CAPITALS and stop - start <= _LONGEST_DESIGNATOR:
-        kind = DESIGNATOR if digits else CODE
+        kind = DESIGNATOR if digits + leading else CODE
     return kind, family * 8 + kind
