@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 Progress = Callable[[int, int], None]  # called with the steps that are done, and their total
 
-COMPILING = "Compiling for this machine, which takes a minute or so, once."
+COMPILING = "Compiling for this machine. That takes a while, and is done once."
 
 _logged: set[str] = set()
 _lock = threading.Lock()
