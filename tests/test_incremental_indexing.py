@@ -295,3 +295,30 @@ def test_any_history_ends_with_the_hits_of_a_fresh_build(here, monkeypatch, seed
     assert len(expected) > 50
     assert found == expected
     assert index.search(model("lamp"), top=7).hits == fresh.search(model("lamp"), top=7).hits
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows does not fork")
+def test_a_forked_child_searches_and_leaves_its_parents_snapshot_whole(here):
+    built("index", "plant")
+    source = """
+import faulthandler, os
+from pathlib import Path
+from upkeep import Index, add_inline, draw, held, hits, model
+from ridgefind import Library
+
+def answers():
+    return hits(index), Library(index).similar(model("lamp"))
+
+index = Index("index")
+before, sheets, snapshot = answers(), held(index), index.snapshot()
+if not (child := os.fork()):
+    faulthandler.dump_traceback_later(100, exit=True)
+    same = answers() == before
+    for seed in range(5):
+        add_inline(Index("index"), draw(Path("plant/set.tif"), seed, pages=3))
+    os._exit(0 if same else 1)
+index.snapshot = lambda: snapshot
+print(os.waitpid(child, 0)[1], held(index) == sheets)
+"""
+    threaded = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    assert script(source, env=threaded).communicate()[0].split() == ["0", "True"]

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from ridgefind import Index
@@ -20,6 +21,9 @@ SYMBOLS = ("diode", "gate-valve", "lamp", "pump", "fuse")
 COMMAND = [sys.executable, "-c", "from ridgefind.cli.app import main; main()"]
 TESTS = Path(__file__).parent
 
+needs_symlinks = pytest.mark.skipif(
+    sys.platform == "win32", reason="symbolic links need privileges"
+)
 model = functools.cache(draw_model)
 
 
