@@ -9,6 +9,10 @@ class DrawingError(RidgefindError):
     """A file cannot be read as a drawing. The message gives the cause, without the file's name."""
 
 
+class ReadError(RidgefindError):
+    """A drawing could not be read this time, through no fault of its content."""
+
+
 class ExampleError(RidgefindError):
     """An example cannot be searched with. The message gives the cause, without the file's name."""
 

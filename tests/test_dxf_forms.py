@@ -1,6 +1,7 @@
 """A DXF shows each symbol once, at a searchable size, whatever its unit."""
 
 import itertools
+import sys
 
 import cv2
 import ezdxf
@@ -10,6 +11,8 @@ from pictures import assert_same_ink, cover, ink_box, painted, parts
 from PIL import Image
 
 from ridgefind.engine.errors import DrawingError
+from ridgefind.engine.sheets import dxf_parts
+from ridgefind.engine.sheets.dxf_shapes import Recorder
 from ridgefind.engine.sheets.read import count_pages, read_sheets
 
 
@@ -157,8 +160,9 @@ def test_a_stray_line_far_off_does_not_shrink_the_plot(read):
     document.modelspace().add_line((1e7, 1e7), (1e7 + 8, 1e7))
     assert_same_ink(read(document)[0].ink, clean)
     document.modelspace().add_blockref("LAMP", (-1e7, 0))
-    with pytest.raises(DrawingError, match="too large for its symbols"):
-        read(document)
+    main, *far = (sheet for sheet in read(document) if not sheet.block)
+    assert_same_ink(main.ink, clean)
+    assert [parts(sheet.ink) for sheet in far] == [1, 1]
 
 
 def test_linked_images_and_drawings_are_not_opened(read, tmp_path):
@@ -208,3 +212,128 @@ def test_too_many_entities_are_refused_before_they_are_expanded(read):
 def test_a_drawing_of_nothing_says_so(read):
     with pytest.raises(DrawingError, match="nothing is drawn"):
         read(ezdxf.new())
+
+
+def lamps(sheets):
+    """How many whole, lone lamps the sheets show."""
+    count = 0
+    for sheet in (sheet for sheet in sheets if not sheet.block):
+        stats = cv2.connectedComponentsWithStats(sheet.ink)[2][1:]
+        sides = stats[:, 2:4] * sheet.size[0] / sheet.ink.shape[1]
+        count += ((abs(sides - 8.3) < 0.6).all(axis=1) & (stats[:, 2] >= 28)).sum()
+    return count
+
+
+@pytest.mark.parametrize("framed", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_model_space_is_read_in_parts_with_each_symbol_once(
+    read, monkeypatch, seed, framed
+):
+    monkeypatch.setattr(dxf_parts, "_BUDGET", 1e6)
+    document, random = schematic(), np.random.default_rng(seed)
+    for cell in random.choice(900, 150, replace=False):
+        document.modelspace().add_blockref("LAMP", 20 * np.array(divmod(cell, 30)) + 80.0)
+    if framed:
+        corners = [(-20, -20), (700, -20), (700, 700), (-20, 700)]
+        document.modelspace().add_lwpolyline(corners, close=True)
+    sheets = read(document)
+    assert len(sheets) > 5
+    assert lamps(sheets) == 153
+
+
+def test_a_rare_small_block_among_large_ones_is_searchable(read):
+    document = schematic()
+    document.blocks.new("DESK").add_lwpolyline([(0, 0), (50, 0), (50, 30)], close=True)
+    for n in range(30):
+        document.modelspace().add_blockref("DESK", (60 * (n % 6), 60 + 40 * (n // 6)))
+    assert widths(read(document)[0].ink).min() >= 48
+
+
+@pytest.mark.parametrize(("state", "count"), [("freeze", 3), ("off", 4)])
+def test_freezing_hides_a_whole_insertion_and_off_only_its_layer_0(read, state, count):
+    document = schematic()
+    getattr(document.layers.add("OLD"), state)()
+    document.blocks["LAMP"][0].dxf.layer = "POWER"
+    document.modelspace().add_blockref("LAMP", (15, 20), {"layer": "old"})
+    assert parts(read(document)[0].ink) == count
+
+
+@pytest.mark.parametrize("form", ["asc", "bin"])
+def test_a_z_scale_of_zero_is_drawn(read, form):
+    document = schematic()
+    inner = document.blocks.new("OUTER").add_blockref("LAMP", (0, 0))
+    for insertion in (inner, document.modelspace().add_blockref("OUTER", (15, 20))):
+        insertion.dxf.unprotected_set("zscale", 0.0)
+    sheet = read(document, fmt=form)[0]
+    assert (parts(sheet.ink), sheet.undrawn) == (4, ())
+
+
+def test_a_wide_polyline_in_colour_is_ink_with_its_thin_stretches(read):
+    document = schematic()
+    points = [(0, 20, 0, 0), (10, 20, 3, 3), (50, 20, 0, 0)]
+    document.modelspace().add_lwpolyline(points, "xyse", dxfattribs={"color": 2})
+    ink = read(document)[0].ink
+    assert widths(ink).max() == pytest.approx(50 * 300 / 25.4, abs=5)
+    assert ink[:, 500].sum() == pytest.approx(3 * 300 / 25.4, abs=5)
+
+
+def test_symbols_on_a_solid_fill_stand_clear_of_it(read):
+    document = schematic()
+    hatch = document.modelspace().add_hatch(1)
+    hatch.paths.add_polyline_path([(-9, -9), (40, -9), (40, 9), (-9, 9)])
+    document.modelspace().set_redraw_order({hatch.dxf.handle: "1"})
+    assert lamps(read(document)) == 3
+
+
+def test_a_hatch_stays_inside_its_loops_and_is_the_same_each_time(read):
+    document = ezdxf.new(units=4)
+    hatch = document.modelspace().add_hatch()
+    hatch.set_pattern_fill("USER", style=0, definition=[(90, (0, 0), (2, 0), [])])
+    for y in (0, 20):
+        hatch.paths.add_polyline_path([(1, y), (41, y), (41, y + 10), (1, y + 10)])
+    ink = read(document)[0].ink
+    assert parts(ink) == 40
+    assert np.array_equal(ink, read(document)[0].ink)
+
+
+def test_a_texts_mask_hides_nothing_and_is_no_ink(read):
+    document = schematic()
+    text = document.modelspace().add_mtext("{\\C1;H1}", {"char_height": 3, "insert": (1, 4)})
+    plain = read(document)[0].ink
+    text.set_bg_color(7, scale=2)
+    assert np.array_equal(read(document)[0].ink, plain)
+
+
+@pytest.mark.parametrize("form", ["asc", "bin"])
+def test_constant_attributes_escapes_and_lines_of_text_are_labels(read, form):
+    document = schematic(version="R2000")
+    document.layers.add("OLD").freeze()
+    document.blocks["LAMP"].add_attdef("KIND", (0, 5), "FC", dxfattribs={"flags": 2, "height": 2})
+    document.blocks["LAMP"].add_attdef("TAG", (0, 8), "unset", dxfattribs={"height": 2})
+    space, place = document.modelspace(), {"char_height": 2.5, "insert": (10, 30)}
+    space.add_text("10\\U+03A9", height=2)
+    space.add_text("gone", height=2, dxfattribs={"layer": "OLD"})
+    space.add_mtext("P{\\C1;T} \\U+6CF5\\P101", place)
+    labels = read(document, fmt=form)[0].labels
+    assert [label.text for label in labels] == ["FC", "FC", "FC", "10Ω", "PT 泵", "101"]
+    assert labels[-2].box[3] < labels[-1].box[1]
+
+
+def test_a_broken_entity_is_reported_and_the_rest_is_drawn(read):
+    document = schematic()
+    document.blocks["LAMP"].add_line((0, 0), (float("inf"), 1))
+    sheet = read(document, fmt="bin")[0]
+    assert sheet.undrawn == ("3 broken LINE",)
+    assert lamps([sheet]) == 3
+
+
+def test_reading_leaves_the_standard_output_alone(read, monkeypatch):
+    outputs, add = set(), Recorder._add
+
+    def spy(*arguments, **options):
+        outputs.add(sys.stdout)
+        add(*arguments, **options)
+
+    monkeypatch.setattr(Recorder, "_add", spy)
+    read(schematic())
+    assert outputs == {sys.stdout}

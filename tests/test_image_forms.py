@@ -148,3 +148,24 @@ def test_a_tiffs_pages_are_its_frames_without_thumbnails(tmp_path):
     sheets = list(read_sheets(path, range(2, 9)))
     assert [sheet.page for sheet in sheets] == [2, 3]
     assert_same_ink(sheets[1].ink, cover(2) > 0.5)
+
+
+def test_a_ratio_of_resolutions_without_a_unit_is_obeyed():
+    squashed = cv2.resize(GREY, (480, 160), interpolation=cv2.INTER_AREA)
+    sheet = read_image(encoded(squashed, "TIFF", resolution_unit=1, x_resolution=2, y_resolution=1))
+    assert_same_ink(sheet.ink, INK, strays=20)
+    assert (sheet.size, sheet.dpi) == ((480, 160), 300)
+
+
+@pytest.mark.parametrize("pen", [(0, 0, 0), (200, 0, 0)])
+def test_a_screenshot_is_enlarged_and_keeps_its_shapes_and_its_unit(pen):
+    share = cover(0, (480, 321))
+    small = painted(cv2.resize(share, (160, 107), interpolation=cv2.INTER_AREA), pen, (255,) * 3)
+    sheet = read_image(small, enlarge=True)
+    assert (sheet.size, sheet.dpi) == ((160, 107), 900)
+    assert (sheet.ink[share > 0.6].mean() > 0.97) and not sheet.ink[
+        cv2.blur(share, (5, 5)) == 0
+    ].any()
+    assert (sheet.pens is None) if pen == (0, 0, 0) else np.array_equal(sheet.pens > 0, sheet.ink)
+    assert read_image(small).ink.shape == (107, 160)
+    assert read_image(GREY, enlarge=True).ink.shape == GREY.shape

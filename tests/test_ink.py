@@ -156,3 +156,41 @@ def test_any_small_picture_is_read():
         ink = read_image(picture.astype(np.uint8)).ink
         assert ink.shape == picture.shape
         assert ink.max() <= 1
+
+
+def tight_crops():
+    """Symbols as white on black, cropped to within two pixels."""
+    for margin in (0, 2):
+        for shape in ("disc", "diode", "diamond", "frame", "relay", "ring"):
+            canvas = np.zeros((61, 61), np.uint8)
+            if shape in ("disc", "ring"):
+                cv2.circle(canvas, (30, 30), 29, 255, -1 if shape == "disc" else 3)
+            elif shape == "diode":
+                cv2.fillPoly(canvas, [np.array([(8, 0), (8, 60), (54, 30)])], 255)
+                canvas[29:32] = canvas[:, 54:57] = 255
+            elif shape == "diamond":
+                cv2.fillPoly(canvas, [np.array([(0, 30), (30, 0), (60, 30), (30, 60)])], 255)
+            else:
+                canvas[:] = 255
+                canvas[3:-3, 3 if shape == "frame" else 16 : -3] = 0
+            yield pytest.param(np.pad(canvas, margin), shape, id=f"{shape}-{margin}")
+
+
+@pytest.mark.parametrize(("light", "shape"), list(tight_crops()))
+def test_a_tight_crop_of_either_polarity_gives_its_symbol(light, shape):
+    assert np.array_equal(read_image(~light).ink, light > 0)
+    if shape not in ("frame", "relay") or not light[0, 0]:  # else it is a dark block on white
+        assert np.array_equal(read_image(light).ink, light > 0)
+
+
+@pytest.mark.parametrize(
+    ("pen", "fill", "paper"),
+    [((255, 120, 120), (60, 210, 160), WHITE), ((0, 0, 255), (29, 29, 29), (29, 29, 29))],
+)
+def test_a_line_as_bright_as_its_fill_is_ink(pen, fill, paper):
+    share, ground = np.zeros((300, 700)), np.full((300, 700, 3), paper)
+    cv2.circle(share, (250, 60), 30, 1, 2)
+    ground[10:110, 180:320] = fill
+    picture = painted(share, pen, ground)
+    picture[200:203], share[200:203] = 255 - np.array(paper), 1
+    assert_same_ink(read_image(picture).ink, share > 0.5)

@@ -96,3 +96,72 @@ def test_page_ranges_read_from_threads_match_the_whole(saved):
     sheets = [sheet for group in groups for sheet in group]
     assert [sheet.page for sheet in sheets] == list(range(1, 25))
     assert [round(ink_box(sheet)[2]) for sheet in sheets] == list(range(20, 140, 5))
+
+
+def texts(path):
+    return [label.text for label in only_sheet(path).labels]
+
+
+def stream(entries, data):
+    return f"<<{entries}/Length {len(data)}>>stream\n{data}\nendstream"
+
+
+def with_resources(data, entries):
+    """PDFium mends the table of offsets that this leaves wrong."""
+    return data.replace(b"/Resources<<", b"/Resources<<" + entries.encode())
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        ([("1 0 0 1 20 50", "FV"), ("1 0 0 1 32.8 50", "-101")], ["FV-101"]),
+        ([("1 0 0 1 20 50", "main"), ("1 0 0 1 44.5 50", "pump")], ["main pump"]),
+        ([("1 0 0 1 20 50", "D13"), ("1 0 0 1 38 54", "D14")], ["D13", "D14"]),
+        ([("1 0 0 1 20 50", "TP27"), ("1 0 0 1 51 50", "TP28")], ["TP27", "TP28"]),
+        ([("0 1 -1 0 50 20", "R58"), ("0 1 -1 0 63 20", "470")], ["R58", "470"]),
+        ([(".7 .7 -.7 .7 50 20", "R58 470")], ["R58 470"]),
+    ],
+)
+def test_texts_are_one_label_only_if_they_read_as_one(saved, runs, expected):
+    content = " ".join(f"BT /F 10 Tf {place} Tm ({text}) Tj ET" for place, text in runs)
+    assert sorted(texts(saved(pdf(content)))) == sorted(expected)
+
+
+@pytest.mark.parametrize("page", ["", f"{CROP}/Rotate 90/UserUnit 2"])
+def test_text_on_a_hidden_layer_is_no_label_even_over_ink(saved, page):
+    content = (
+        "/OC/A BDC BT /F 9 Tf 30 20 Td (OLD) Tj ET EMC "
+        "/OC/B BDC BT /F 9 Tf 31 24 Td (NEW) Tj ET EMC "
+        "BT /F 9 Tf 3 Tr 30 60 Td (READ) Tj ET"
+    )
+    data = pdf(content, page=page, objects=["<</Type/OCG/Name(a)>>"] * 2)
+    layers = b"/OCProperties<</OCGs[3 0 R 4 0 R]/D<</OFF[3 0 R]>>>>"
+    data = with_resources(
+        data.replace(b"/Catalog", b"/Catalog" + layers), "/Properties<</A 3 0 R/B 4 0 R>>"
+    )
+    assert sorted(texts(saved(data))) == ["NEW", "READ"]
+
+
+def test_autocads_notes_on_stroked_text_are_labels(saved):
+    notes = (
+        f"<</Subtype/Square/T({author})/Contents(PT\\r101)/Rect[30 40 50 20]>>"
+        for author in ("AutoCAD SHX Text", "A checker")
+    )
+    sheet = only_sheet(saved(pdf(BLOCK, page=f"/Annots[{''.join(notes)}]")))
+    assert sheet.labels == (("PT", (30, 60, 50, 70)), ("101", (30, 70, 50, 80)))
+
+
+@pytest.mark.parametrize("form", ["mask", "soft mask", "form"])
+def test_a_scan_as_a_mask_or_in_a_form_is_read_at_its_own_resolution(saved, form):
+    ink = cover(0, (560, 280)) > 0.5
+    image = "/Subtype/Image/Filter/ASCIIHexDecode/BitsPerComponent 1"
+    kind = "/ImageMask true" if form == "mask" else "/ColorSpace/DeviceGray"
+    bits = np.packbits(ink if form == "soft mask" else ~ink).tobytes().hex()
+    scan = stream(f"{image}{kind}/Width 560/Height 280", bits)
+    key = "Mask" if form == "mask" else "SMask"
+    outer = stream(f"{image}/ColorSpace/DeviceGray/Width 2/Height 2/{key} 3 0 R", "0000")
+    if form == "form":
+        entries = "/Subtype/Form/BBox[0 0 2 2]/Matrix[.5 0 0 .5 0 0]"
+        outer = stream(f"{entries}/Resources <</XObject<</J 3 0 R>>>>", "2 0 0 2 0 0 cm /J Do")
+    data = pdf("200 0 0 100 0 0 cm /I Do", objects=[scan, outer])
+    assert_same_ink(only_sheet(saved(with_resources(data, "/XObject<</I 4 0 R>>"))).ink, ink)

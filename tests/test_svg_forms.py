@@ -2,12 +2,13 @@
 
 import base64
 
+import cv2
 import numpy as np
 import pytest
-from pictures import assert_same_ink, encoded, ink_box, only_sheet
+from pictures import assert_same_ink, encoded, ink_box, only_sheet, parts
 
 from ridgefind.engine.errors import DrawingError
-from ridgefind.engine.sheets import svg as svg_reader
+from ridgefind.engine.sheets import svg_render
 
 SYMBOL = '<g fill="none" stroke="{}" stroke-width=".5"><circle cx="30" cy="20" r="10"/></g>'
 METRIC = 'width="101.6mm" height="50.8mm" viewBox="0 0 100 50"'
@@ -59,7 +60,7 @@ def test_utf16_and_a_missing_namespace_read_alike(read):
 
 def test_bands_leave_no_seam(read, monkeypatch):
     whole = read(svg(SYMBOL.format("black"))).ink
-    monkeypatch.setattr(svg_reader, "_BAND_PIXELS", 1200 * 170)
+    monkeypatch.setattr(svg_render, "BAND_PIXELS", 1200 * 170)
     assert_same_ink(read(svg(SYMBOL.format("black"))).ink, whole)
 
 
@@ -104,13 +105,88 @@ def test_an_external_entity_is_not_read(read, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (svg("", 'width="90000mm" height="90000mm"'), "too large"),
         (svg("", ""), "no size"),
         (svg("<g>" * 5000 + "</g>" * 5000), "nested too deeply"),
         ("<html/>", "not an SVG"),
     ],
-    ids=["oversized", "sizeless", "nested", "html"],
+    ids=["sizeless", "nested", "html"],
 )
 def test_a_bad_svg_names_its_cause(read, text, cause):
     with pytest.raises(DrawingError, match=cause):
         read(text)
+
+
+RING = '<circle cx="30" cy="20" r="10" fill="none" {}/>'
+
+
+@pytest.mark.parametrize(
+    ("rules", "paint"),
+    [
+        ("", 'style="stroke: light-dark(rgb(0, 0, 0), #fff)" stroke-width=".5"'),
+        (":root{--pen:black;--w:.5}", 'stroke="var(--pen)" style="stroke-width:var(--w, 9)"'),
+        ("svg>circle{stroke:var(--none, light-dark(#000, var(--x)));stroke-width:.5}", ""),
+        ("circle{stroke:black!important}", 'style="stroke:none" stroke-width=".5"'),
+        ("", 'stroke="black" stroke-width="1.92" vector-effect="non-scaling-stroke"'),
+    ],
+)
+def test_modern_css_draws_what_a_browser_does(read, rules, paint):
+    sheet = read(svg(f"<style>{rules}</style>{RING.format(paint)}"))
+    assert_same_ink(sheet.ink, read(svg(SYMBOL.format("black"))).ink)
+    assert sheet.pens is None
+
+
+def test_a_non_scaling_stroke_keeps_its_width_in_each_use(read):
+    ring = '<circle id="c" r="1" fill="none" stroke="black" vector-effect="non-scaling-stroke"/>'
+    uses = (f'<use href="#c" transform="translate({5 * n} 25) scale({n})"/>' for n in (4, 14))
+    assert read(svg(f"<defs>{ring}</defs>{''.join(uses)}")).ink[300].sum().item() == pytest.approx(
+        14, abs=2
+    )
+
+
+def test_light_lines_show_on_the_roots_background(read):
+    body = SYMBOL.format("white") + '<path d="M60 10h20" stroke="yellow"/>'
+    assert parts(read(svg(body, f'{METRIC} style="background: #123"')).ink) == 2
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        'width="100%" height="100%"',
+        "",
+        'width="20" height="10" viewBox="0 0 100 50"',
+        'width="90000mm" viewBox="0 0 100 50"',
+    ],
+)
+def test_any_size_gives_a_searchable_symbol(read, size):
+    ink = read(svg(SYMBOL.format("black"), size)).ink
+    _, _, width, height = cv2.boundingRect(ink)
+    assert parts(ink) == 1
+    assert 60 < width == pytest.approx(height, abs=2)
+    assert ink.size < 10**7
+
+
+def test_a_multibyte_encoding_is_read(read):
+    text = '<?xml version="1.0" encoding="Shift_JIS"?>' + svg('<text x="9" y="30">弁1</text>')
+    assert [label.text for label in read(text, "shift_jis").labels] == ["弁1"]
+
+
+@pytest.mark.parametrize("rule", ["g>#a{font-size:40%}", "*{font-size:.3rem;letter-spacing:2px}"])
+def test_a_labels_box_is_true_whatever_sets_its_size(read, rule):
+    sheet = read(svg(f'<style>{rule}</style><g><text id="a" x="9" y="30">FV-101</text></g>'))
+    assert sheet.labels[0].box == pytest.approx(ink_box(sheet), abs=1)
+
+
+def test_each_line_and_each_use_of_displayed_text_is_a_label(read):
+    body = (
+        '<defs><text id="t">M</text></defs><g font-size="5"><use href="#t" x="5" y="9"/>'
+        '<use href="#t" x="50" y="9"/><text x="9" y="20">P<tspan>T</tspan>'
+        '<tspan x="9" dy="6">10</tspan>1</text><text x="50" y="20" opacity="0">CLEAR</text>'
+        '<g style="display:none"><text x="50" y="40">OLD</text></g></g>'
+    )
+    assert sorted(label.text for label in read(svg(body)).labels) == [
+        "101",
+        "CLEAR",
+        "M",
+        "M",
+        "PT",
+    ]

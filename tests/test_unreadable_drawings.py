@@ -6,16 +6,19 @@ import os
 import struct
 import subprocess
 import sys
+import tempfile
 import zlib
+from pathlib import Path
 
+import ezdwg
 import ezdxf
 import numpy as np
 import pytest
 from pictures import cover, encoded, painted, pdf
 from PIL import Image
 
-from ridgefind.engine.errors import DrawingError
-from ridgefind.engine.sheets import limits
+from ridgefind.engine.errors import DrawingError, ReadError
+from ridgefind.engine.sheets import limits, picture
 from ridgefind.engine.sheets.read import SUFFIXES, UNREADABLE, count_pages, read_image, read_sheets
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
@@ -30,7 +33,17 @@ def dxf():
     return text.getvalue().encode()
 
 
+def dwg():
+    drawing = ezdwg.new()
+    drawing.modelspace().add_circle((0, 0), 5)
+    with tempfile.TemporaryDirectory() as folder:
+        drawing.save(Path(folder, "circle.dwg"))
+        return Path(folder, "circle.dwg").read_bytes()
+
+
 def whole(suffix):
+    if suffix == ".dwg":
+        return dwg()
     if suffix == ".pdf":
         return pdf("10 10 20 20 re f")
     if suffix == ".dxf":
@@ -40,10 +53,10 @@ def whole(suffix):
     return encoded(GREY, Image.registered_extensions()[suffix])
 
 
-def cause(path, data=None):
+def cause(path, data=None, error=DrawingError):
     if data is not None:
         path.write_bytes(data)
-    with pytest.raises(DrawingError) as raised:
+    with pytest.raises(error) as raised:
         list(read_sheets(path))
     message = str(raised.value)
     assert "\n" not in message
@@ -59,18 +72,26 @@ def test_empty_truncated_and_foreign_files(tmp_path, suffix):
     assert "damaged" in cause(path, b"Dear colleague, the drawing follows.")
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".gif", ".pdf", ".svg"])
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".gif", ".pdf", ".svg", ".dxf", ".dwg"])
 def test_random_damage_gives_a_sheet_or_a_cause(tmp_path, suffix):
+    """Only the libraries' decoding is blamed on the file, so a fault in our code fails this."""
     path, data, random = tmp_path / f"drawing{suffix}", whole(suffix), np.random.default_rng(0)
     refused = 0
     for _ in range(25):
         damaged = np.frombuffer(data, np.uint8).copy()
-        damaged[random.integers(min(len(data), 400), size=6)] ^= 3
+        reach = random.choice([min(len(data), 400), len(data)])
+        damaged[random.integers(reach, size=random.integers(1, 7))] ^= 3
         path.write_bytes(damaged.tobytes())
         try:
-            assert all(sheet.ink.max() <= 1 for sheet in read_sheets(path))
-        except DrawingError:
+            sheets = list(read_sheets(path))
+        except DrawingError as error:
+            assert len(str(error).splitlines()) == 1
             refused += 1
+        else:
+            assert sheets
+            for sheet in sheets:
+                assert sheet.ink.max() <= 1
+                assert 0 < min(sheet.size) <= max(sheet.size) < np.inf
     assert refused
 
 
@@ -87,7 +108,7 @@ def test_a_cut_anywhere_loses_no_page_in_silence(tmp_path, suffix):
 
 
 def test_a_missing_file_a_folder_and_a_pipe(tmp_path):
-    assert "no such file" in cause(tmp_path / "gone.png")
+    assert "no such file" in cause(tmp_path / "gone.png", error=ReadError)
     (tmp_path / "folder.pdf").mkdir()
     assert "not a regular file" in cause(tmp_path / "folder.pdf")
     if hasattr(os, "mkfifo"):
@@ -123,8 +144,26 @@ def test_too_many_pages_are_refused(tmp_path):
 
 def test_a_known_format_says_what_to_do(tmp_path):
     assert not SUFFIXES & UNREADABLE.keys()
-    assert "as DXF or PDF" in cause(tmp_path / "plan.DWG", b"AC1032")
-    assert "as DXF or PDF" in cause(tmp_path / "plan.dxf", b"AC1032")
+    assert "as DXF or PDF" in cause(tmp_path / "plan.DGN", b"MicroStation")
+
+
+def test_a_dwg_without_its_extra_says_what_to_install(tmp_path, monkeypatch):
+    data = dwg()
+    monkeypatch.setitem(sys.modules, "ezdwg", None)
+    monkeypatch.delitem(sys.modules, "ridgefind.engine.sheets.dwg", raising=False)
+    assert "ridgefind[dwg]" in cause(tmp_path / "plan.DWG", data, ReadError)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pdf", ".svg", ".dxf", ".dwg"])
+@pytest.mark.parametrize("fault", [RuntimeError("cannot cache"), PermissionError(13, "denied")])
+def test_a_fault_of_ours_is_not_blamed_on_the_file(tmp_path, monkeypatch, suffix, fault):
+    def broken(*arguments):
+        raise fault
+
+    monkeypatch.setattr(picture, "find_ink", broken)
+    (path := tmp_path / f"drawing{suffix}").write_bytes(whole(suffix))
+    with pytest.raises(type(fault)):
+        list(read_sheets(path))
 
 
 def test_postscript_is_not_run_whatever_its_name(tmp_path):

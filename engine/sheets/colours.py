@@ -8,6 +8,8 @@ A neutral pen is grey if the cores of its strokes are pale. That is believed onl
 picture, in which a stroke keeps exactly one tone. In a scan, a pale stroke is a worn or thin one.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +31,7 @@ _BRIGHT = 200  # the strongest channel of a bright pen, on average
 # A neutral stroke with a core this pale is grey. The core of a black hairline from PDFium is never
 # paler than 106, and the usual greys are 102 and 128.
 _GREY = 112
+_FADED = 0.68  # pixels: a black stroke this narrow is still told from a grey one
 _PLOTTED = 0.25  # with this share of steady pixels among the pale ones, a picture is no scan
 _FEWEST = 12  # pixels of a pen; fewer are noise, or the blend of two pens that cross
 # What a pixel's core is like: its tone varies along the stroke; it is steady; or it is one of two
@@ -36,12 +39,14 @@ _FEWEST = 12  # pixels of a pen; fewer are noise, or the blend of two pens that 
 _UNEVEN, _STEADY, _SPLIT = 0, 1, 2
 
 
-def find_pens(picture: Bytes, grey: Bytes, ink: Ink, negative: bool) -> Bytes | None:
+def find_pens(picture: Bytes, grey: Bytes, ink: Ink, negative: bool, *, thin: bool) -> Bytes | None:
     """The code of each ink pixel's pen, or None if all are black.
 
     `picture` is grey or RGB as it was drawn. `grey` is dark on light, and so it is the picture's
-    inverse if `negative`.
+    inverse if `negative`. In a `thin` picture, a black stroke may be narrower than a pixel.
     """
+    if picture.ndim == 2 and cv2.norm(grey, cv2.NORM_INF, ink) < _GREY:  # the palest ink is dark
+        return None
     places = np.flatnonzero(ink.view(bool))
     cells = np.full(len(places), _STEPS * _SIDE + _STEPS, np.uint16)
     tones, kinds = np.empty((2, len(places)), np.uint8)
@@ -50,8 +55,10 @@ def find_pens(picture: Bytes, grey: Bytes, ink: Ink, negative: bool) -> Bytes | 
     _sample(channels, grey, ink, negative, places, cells, tones, kinds, totals)
     codes = _codes_of_cells(totals)[cells]
     pale = np.flatnonzero((codes == BLACK) & (tones >= _GREY))
+    if thin:
+        pale = pale[_stroke_darkness(grey).ravel()[places[pale]] < _FADED]
     if len(greys := pale[_are_grey(tones[pale], kinds[pale])]) >= _FEWEST:
-        codes[greys] = grey_code(np.bincount(tones[greys]).argmax())
+        codes[greys] = grey_code(int(np.bincount(tones[greys]).argmax()))
     if not codes.any():
         return None
     pens = np.zeros(ink.size, np.uint8)
@@ -74,6 +81,13 @@ def _codes_of_cells(totals: Doubles) -> Bytes:
     codes = colour_codes(np.degrees(np.arctan2(v, u)), value > _BRIGHT * count)
     codes[np.hypot(u, v) <= _NEUTRAL * count] = BLACK
     return codes
+
+
+def _stroke_darkness(grey: Bytes) -> NDArray[Any]:
+    """The greatest darkness, summed across a stroke, of the strokes at or beside each pixel."""
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) / np.float32(255)
+    across, down = (cv2.boxFilter(depth, -1, size, normalize=False) for size in ((3, 1), (1, 3)))
+    return cv2.dilate(np.minimum(across, down), np.ones((3, 3), np.uint8))
 
 
 def _are_grey(tones: Bytes, kinds: Bytes) -> Flags:

@@ -1,65 +1,77 @@
-"""DXF drawings: model space, then each layout's own entities, then the block definitions.
+"""DXF and DWG drawings: model space, then each layout's own entities, then the block definitions.
 
 A layout's viewports are left empty. They show model space again, and a symbol must count once.
 """
 
 import contextlib
+import dataclasses
 import logging
-import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
-from ezdxf import recover, reorder, units
+from ezdxf import reorder, units
 from ezdxf.document import Drawing
 from ezdxf.entities.dxfgfx import DXFGraphic
 from ezdxf.entities.insert import Insert
 from ezdxf.enums import InsertUnits
 from ezdxf.layouts.base import BaseLayout
 from ezdxf.layouts.blocklayout import BlockLayout
-from ezdxf.lldxf.tagger import binary_tags_loader
 from ezdxf.render.arrows import ARROWS
 
 from ridgefind.engine.errors import DrawingError
+from ridgefind.engine.sheets.dxf_load import decoded, embed_references, load, reference_of
+from ridgefind.engine.sheets.dxf_parts import Part, block_part, layout_parts
 from ridgefind.engine.sheets.dxf_plot import plot
-from ridgefind.engine.sheets.dxf_shapes import trace
+from ridgefind.engine.sheets.dxf_shapes import Tracing
+from ridgefind.engine.sheets.dxf_trace import trace
 from ridgefind.engine.sheets.limits import MAX_ENTITIES, MAX_NESTING
-from ridgefind.engine.sheets.sheet import Sheet
+from ridgefind.engine.sheets.references import References
+from ridgefind.engine.sheets.sheet import Options, Sheet
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())
 
-_BINARY = b"AutoCAD Binary DXF"
 _NOT_PLOTTED = {"VIEWPORT", "XLINE", "RAY", "ATTDEF", "IMAGE", "OLE2FRAME"}
-_TAIL = 4096  # bytes in which the closing EOF must stand
 
 
 class Dxf:
-    """A parsed DXF file."""
+    """A parsed DXF or DWG file. Its layouts are traced at once, to count their parts."""
 
-    def __init__(self, document: Drawing) -> None:
+    def __init__(self, file: BinaryIO, path: Path, references: References) -> None:
+        document, lost = load(file, path)
         self._document = document
+        self._blocks = [block for block in document.blocks if _is_symbol(block) and _plotted(block)]
+        self._lost = lost + embed_references(document, (path,), references)
+        self._references = tuple(dict.fromkeys(references.tried))
+        self._millimetres = _millimetres(document)
         self._expansions: dict[str, tuple[int, int]] = {}
         layouts = [document.layout(name) for name in document.layout_names_in_taborder()]
         layouts.sort(key=lambda layout: not layout.is_modelspace)
-        spaces: list[tuple[str | None, BaseLayout]] = [(None, each) for each in layouts]
-        spaces += [(block.name, block) for block in document.blocks if _is_symbol(block)]
-        self._pages = [(name, drawn) for name, space in spaces if (drawn := _plotted(space))]
-        if not self._pages:
+        for space in (*layouts, *self._blocks):
+            self._expand(space, 0)
+        tracings = [trace(document, drawn) for layout in layouts if (drawn := _plotted(layout))]
+        self._parts: list[tuple[Tracing, Part]] = [
+            (tracing, part)
+            for tracing in tracings
+            for part in layout_parts(tracing, self._millimetres)
+        ]
+        if not len(self):
             raise DrawingError("nothing is drawn in it")
-        for _, entities in self._pages:
-            self._expand(entities, 0)
 
     def __len__(self) -> int:
-        return len(self._pages)
+        return len(self._parts) + len(self._blocks)
 
     def sheet(self, page: int) -> Sheet:
-        """Plot one layout or block definition."""
-        block, entities = self._pages[page - 1]
-        millimetres = None
-        with contextlib.suppress(TypeError, ValueError, IndexError):  # no unit, or an unknown one
-            millimetres = units.conversion_factor(
-                InsertUnits(self._document.units), InsertUnits.Millimeters
-            )
-        return plot(trace(self._document, entities), millimetres, page, block)
+        """Plot one part of a layout, or one block definition."""
+        if page <= len(self._parts):
+            tracing, part = self._parts[page - 1]
+            undrawn = tuple(dict.fromkeys(tracing.undrawn + self._lost))
+            sheet = plot(tracing, part, page)
+            return dataclasses.replace(sheet, undrawn=undrawn, references=self._references)
+        block = self._blocks[page - 1 - len(self._parts)]
+        tracing = trace(self._document, _plotted(block))
+        sheet = plot(tracing, block_part(tracing, self._millimetres), page)
+        return dataclasses.replace(sheet, block=decoded(block.name), references=self._references)
 
     def _expand(self, entities: Iterable[DXFGraphic], level: int) -> tuple[int, int]:
         """The count and depth of entities with their blocks expanded. Refuses past the limits."""
@@ -83,19 +95,16 @@ class Dxf:
 
 
 @contextlib.contextmanager
-def open_drawing(file: BinaryIO) -> Iterator[Dxf]:
-    """Parse a text or binary DXF file."""
-    start = file.read(len(_BINARY))
-    if start.startswith(b"AC10"):
-        raise DrawingError("a DWG file named .dxf; export it from your CAD program as DXF or PDF")
-    file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
-    if b"EOF" not in file.read():
-        raise DrawingError("not a DXF, or damaged or truncated")
-    file.seek(0)
-    if start == _BINARY:
-        yield Dxf(Drawing.load(binary_tags_loader(file.read())))
-    else:
-        yield Dxf(recover.read(file)[0])
+def open_drawing(file: BinaryIO, options: Options) -> Iterator[Dxf]:
+    """Parse a DXF or DWG file, and those that it refers to within the folders."""
+    yield Dxf(file, options.path, References(options.folders))
+
+
+def _millimetres(document: Drawing) -> float | None:
+    """The length of the drawing's unit, if it states one that is known."""
+    with contextlib.suppress(TypeError, ValueError, IndexError):
+        return units.conversion_factor(InsertUnits(document.units), InsertUnits.Millimeters)
+    return None
 
 
 def _plotted(space: BaseLayout) -> list[DXFGraphic]:
@@ -109,4 +118,4 @@ def _is_symbol(block: BlockLayout) -> bool:
     """Whether someone named the block: layouts, dimensions and arrowheads are blocks too."""
     name = block.name
     arrowhead = name.startswith("_") and ARROWS.arrow_name(name) in ARROWS
-    return not (block.is_any_layout or name.startswith("*") or arrowhead)
+    return not (block.is_any_layout or name.startswith("*") or arrowhead or reference_of(block))

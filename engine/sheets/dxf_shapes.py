@@ -1,31 +1,22 @@
-"""DXF entities as plain strokes and fills. ezdxf expands the blocks, text, dashes and hatches."""
+"""The plain strokes and fills that a DXF's entities come to, and the back end that records them."""
 
-import contextlib
-import io
-import statistics
+import functools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from ezdxf import bbox
-from ezdxf.addons.drawing import config
 from ezdxf.addons.drawing.backend import Backend, BkPath2d, BkPoints2d
-from ezdxf.addons.drawing.frontend import Frontend
-from ezdxf.addons.drawing.properties import BackendProperties, Properties, RenderContext
-from ezdxf.document import Drawing
+from ezdxf.addons.drawing.properties import BackendProperties, Properties
 from ezdxf.entities.dxfgfx import DXFGraphic
-from ezdxf.entities.insert import Insert
-from ezdxf.entities.mtext import MText
-from ezdxf.entities.text import Text
 from ezdxf.math import Vec2
 from ezdxf.path import Command
 
-from ridgefind.engine.arrays import Doubles
+from ridgefind.engine.arrays import Box, Doubles
 
-_SAMPLED_ENTITIES = 50  # measured for a typical size: more is steadier, and slower
-# Dashes and hatches finer than this share of a typical entity are solid. It bounds their number.
-_FINEST_DETAIL = 1e-3
+_TEXTS = {"TEXT", "MTEXT", "ATTRIB"}
+_POLYLINES = {"LWPOLYLINE", "POLYLINE"}
 
 
 @dataclass
@@ -36,94 +27,86 @@ class Shape:
     commands: list[int]  # one for each segment after the first point, as ezdxf numbers them
     colour: str
     weight: float | None  # the pen's width in millimetres, or None for a fill
-    is_text: bool = False
-    in_block: bool = False  # set once its block is drawn
+    entity: str  # the type of the entity that drew it
 
-    def is_continued_by(self, start: Vec2, pen: BackendProperties) -> bool:
-        """Whether a line from `start` carries on this stroke."""
-        same_pen = (self.colour, self.weight) == (pen.color, pen.lineweight)
-        return same_pen and not (self.is_text or self.in_block) and self.points[-1] == start
+    @property
+    def is_text(self) -> bool:
+        """Whether it is letters."""
+        return self.entity in _TEXTS
+
+    @property
+    def is_area(self) -> bool:
+        """Whether it is a hatch or a solid. Letters and wide polylines are filled too."""
+        return self.weight is None and not self.is_text and self.entity not in _POLYLINES
 
 
 @dataclass
 class Tracing:
-    """Shapes in the order of drawing, and which of them make up each text and block insertion."""
+    """Shapes in the order of drawing, with the lines of text and the insertions among them.
+
+    Boxes here are (left, bottom, right, top), with y upwards.
+    """
 
     shapes: list[Shape] = field(default_factory=list)
-    texts: list[tuple[str, slice]] = field(default_factory=list)
-    insertions: list[slice] = field(default_factory=list)
+    texts: list[tuple[str, Box, int]] = field(default_factory=list)  # each with its first shape
+    insertions: list[slice] = field(default_factory=list)  # inner ones before the outer
+    undrawn: list[str] = field(default_factory=list)
 
+    @functools.cached_property
     def boxes(self) -> Doubles:
-        """Each shape's (left, bottom, right, top)."""
+        """Each shape's box."""
+        if not self.shapes:
+            return np.empty((0, 4))
         points = np.array([(p.x, p.y) for shape in self.shapes for p in shape.points])
         starts = np.cumsum([0, *(len(shape.points) for shape in self.shapes[:-1])])
         return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
 
-
-def trace(document: Drawing, entities: Sequence[DXFGraphic]) -> Tracing:
-    """What a plot of the entities would show. No image or external reference is opened."""
-    finest = _FINEST_DETAIL * _typical_size(entities)
-    settings = config.Configuration(
-        image_policy=config.ImagePolicy.IGNORE,
-        background_policy=config.BackgroundPolicy.WHITE,
-        max_flattening_distance=finest,
-        min_dash_length=finest,
-        min_hatch_line_distance=finest,
-        infinite_line_length=0,
-        pdmode=0,
-    )
-    context, recorder = RenderContext(document), _Recorder()
-    context.set_current_layout(document.modelspace())
-    frontend = Frontend(context, recorder, settings)
-    frontend.set_background("#ffffff")
-    with contextlib.redirect_stdout(io.StringIO()):  # ezdxf prints about entities that it skips
-        frontend.draw_entities(entities)
-    return recorder.tracing
+    @functools.cached_property
+    def insertion_boxes(self) -> Doubles:
+        """Each insertion's box."""
+        return np.array([union(self.boxes[shapes]) for shapes in self.insertions]).reshape(-1, 4)
 
 
-def _typical_size(entities: Sequence[DXFGraphic]) -> float:
-    """A rough length in the drawing's unit, whatever that is."""
-    sample = entities[:: 1 + len(entities) // _SAMPLED_ENTITIES]
-    boxes = (bbox.extents([entity], fast=True) for entity in sample)
-    sizes = [size for box in boxes if box.has_data and (size := box.size.magnitude) > 0]
-    return statistics.median(sizes) if sizes else 1.0
+def union(boxes: Doubles) -> Box:
+    """The box around some boxes."""
+    (left, bottom), (right, top) = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    return float(left), float(bottom), float(right), float(top)
 
 
-class _Recorder(Backend):
+class Recorder(Backend):
     """The back end that ezdxf draws on."""
 
     def __init__(self) -> None:
         super().__init__()
         self.tracing = Tracing()
-        self._starts: list[int] = []
+        self._open: list[tuple[str, int]] = []  # each entity being drawn, and its first shape
+        self._sealed = 0  # shapes before this one may not be extended
 
     def enter_entity(self, entity: DXFGraphic, properties: Properties) -> None:
-        super().enter_entity(entity, properties)
-        self._starts.append(len(self.tracing.shapes))
+        self._open.append((entity.dxftype(), len(self.tracing.shapes)))
+        self._seal(entity.dxftype())
 
     def exit_entity(self, entity: DXFGraphic) -> None:
-        super().exit_entity(entity)
-        drawn = slice(self._starts.pop(), len(self.tracing.shapes))
-        if drawn.start == drawn.stop:
-            return
-        if isinstance(entity, Text | MText):
-            self.tracing.texts.append((" ".join(str(entity.plain_text()).split()), drawn))
-            for shape in self.tracing.shapes[drawn]:
-                shape.is_text = True
-        elif isinstance(entity, Insert):
-            self.tracing.insertions.append(drawn)
-            for shape in self.tracing.shapes[drawn]:
-                shape.in_block = True
+        kind, start = self._open.pop()
+        self._seal(kind)
+        # The insertions inside a dimension or a leader are arrowheads, and no symbols.
+        in_blocks = all(outer == "INSERT" for outer, _ in self._open)
+        if kind == "INSERT" and in_blocks and start < len(self.tracing.shapes):
+            self.tracing.insertions.append(slice(start, len(self.tracing.shapes)))
+
+    def _seal(self, kind: str) -> None:
+        if kind == "INSERT" or kind in _TEXTS:
+            self._sealed = len(self.tracing.shapes)
 
     def draw_point(self, pos: Vec2, properties: BackendProperties) -> None:
         self.draw_line(pos, pos, properties)
 
     def draw_line(self, start: Vec2, end: Vec2, properties: BackendProperties) -> None:
         """A line that carries on from the last joins it, so that a curve in bits is one shape."""
-        shapes, block_start = self.tracing.shapes, self._starts[-2] if len(self._starts) > 1 else 0
-        last = shapes[-1] if len(shapes) > block_start else None
-        if last and last.is_continued_by(start, properties):
-            last.points.append(Vec2(end))
+        last = self.tracing.shapes[-1] if len(self.tracing.shapes) > self._sealed else None
+        pen = properties.color, properties.lineweight
+        if last and (last.colour, last.weight) == pen and last.points[-1] == start:
+            last.points += _checked([end])
             last.commands.append(Command.LINE_TO)
         else:
             self._add([start, end], [Command.LINE_TO], properties)
@@ -158,10 +141,19 @@ class _Recorder(Backend):
     ) -> None:
         if commands:
             weight = None if filled else properties.lineweight
-            flat = Vec2.list(points)  # dashes come with a third coordinate
-            self.tracing.shapes.append(Shape(flat, list(commands), properties.color, weight))
+            kind = self._open[-1][0]
+            shape = Shape(_checked(points), list(commands), properties.color, weight, kind)
+            self.tracing.shapes.append(shape)
 
     def _ignore(self, *arguments: Any) -> None:
         """There are no images, and the paper is always white."""
 
     draw_image = set_background = clear = _ignore  # type: ignore[assignment]
+
+
+def _checked(points: list[Vec2]) -> list[Vec2]:
+    """The points in the plane: dashes come with a third coordinate. All must be finite."""
+    flat = Vec2.list(points)
+    if not math.isfinite(Vec2.sum(flat).magnitude):
+        raise ValueError("a coordinate is not finite")
+    return flat

@@ -16,7 +16,7 @@ from ridgefind.engine.sheets.pen_fills import ink_pen_fills
 # How far up its slope a line's edge lies. Just over half keeps both pixels of a split hairline.
 _EDGE = 0.53
 # A pale stroke wider than this many pixels is a fill: 1 mm at 300 dpi.
-_WIDEST_LINE = 12
+WIDEST_LINE = 12
 # A slope is followed this many pixels, while each adds this share of its height so far.
 _LONGEST_SLOPE = 5
 _LEAST_GAIN = 0.15
@@ -176,7 +176,7 @@ def _valley_depth(grey: Bytes, y: int, x: int, contrast: float) -> int:
     for dy, dx in _AXES:
         ahead, rise_ahead = _bank(grey, y, x, dy, dx, contrast)
         behind, rise_behind = _bank(grey, y, x, -dy, -dx, contrast)
-        if ahead + behind <= _WIDEST_LINE + 1:
+        if ahead + behind <= WIDEST_LINE + 1:
             depth = max(depth, min(rise_ahead, rise_behind))
         else:
             wide += 1
@@ -189,8 +189,8 @@ def _valley_depth(grey: Bytes, y: int, x: int, contrast: float) -> int:
 def _bank(grey: Bytes, y: int, x: int, dy: int, dx: int, contrast: float) -> tuple[int, int]:
     """Walk from a pixel until its tone ends. The steps taken, and the rise of the bank there."""
     floor = tone_at(grey, y, x)
-    steps, rise = _WIDEST_LINE + 1, 0
-    for step in range(1, _WIDEST_LINE + _LONGEST_SLOPE):
+    steps, rise = WIDEST_LINE + 1, 0
+    for step in range(1, WIDEST_LINE + _LONGEST_SLOPE):
         v, u = y + step * dy, x + step * dx
         if not _is_inside(grey, v, u):
             return min(steps, step), rise

@@ -3,7 +3,9 @@
 from ridgefind.engine.errors import DrawingError
 
 MAX_PIXELS = 1_000_000_000  # of one sheet; A0 at 600 dpi has 558 million
+MAX_PLOT_PIXELS = 10_000_000_000  # of all the parts of one DXF layout
 MAX_PAGES = 10_000  # of one drawing
+MAX_SVG_COPIES = 1_000_000  # elements with text or fixed strokes that an SVG repeats by `use`
 MAX_NESTING = 32  # DXF blocks within blocks
 MAX_ENTITIES = 5_000_000  # on one DXF sheet, once its blocks are expanded
 

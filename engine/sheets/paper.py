@@ -4,10 +4,11 @@ Everything here is judged from the darkest and lightest pixel of each block, and
 samples, so it costs one pass over the picture and holds on a crop of two blocks a side.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
 from ridgefind.engine.kernels import kernel
@@ -20,7 +21,7 @@ _PALE = 190 / 255
 # In a drawing with no dark pen, a fill is ink up to this far from its darkest pen to the paper.
 _PEN_SPREAD = 0.25
 # The faintest line on clean paper, in grey levels. A yellow hairline across two pixels has 14.
-_FAINTEST = 12.0
+FAINTEST = 12.0
 # Paper is the brightest tone within this share of the long side, and at least so many blocks.
 # Wider finds larger fills of shade; narrower follows more uneven light.
 _PAPER_REACH = 1 / 8
@@ -49,14 +50,16 @@ class Paper(NamedTuple):
     contrast: float  # how much darker than both its sides a line must be
 
 
-def survey(grey: Bytes) -> tuple[Bytes, Paper]:
-    """The picture, inverted if it is light on dark, and its paper."""
+def survey(
+    grey: Bytes, *, positive: bool = False, least_contrast: float = FAINTEST
+) -> tuple[Bytes, Paper]:
+    """The picture, inverted if it is light on dark, and its paper. A `positive` one is not."""
     darkest, lightest = _block_extremes(grey)
-    if _is_negative(grey, darkest, lightest):
+    if not positive and _is_negative(grey, darkest, lightest):
         grey, darkest, lightest = ~grey, ~lightest, ~darkest
     spans = lightest - darkest
     grain = _grain(grey, spans)
-    contrast = max(_FAINTEST, _ABOVE_GRAIN * grain)
+    contrast = max(least_contrast, _ABOVE_GRAIN * grain)
     peaks = np.float32(_GRAIN_PEAKS * grain)
     paper = np.maximum(_brightness(lightest) - peaks, 1)
     pen = _darkest_pen(darkest / paper, spans > 1.5 * contrast)
@@ -74,16 +77,36 @@ def _is_negative(grey: Bytes, darkest: Bytes, lightest: Bytes) -> bool:
         return high < 128
     split = low + (high - low) // 3  # low, so that a mid-tone fill counts as light
     step = 1 + max(grey.shape) // 200
-    area = _share(grey[::step, ::step] <= split)
+    dark = grey[::step, ::step] <= split
+    area, edges = _share(dark), _sample((darkest <= split) & (lightest > split))
+    if len(edges) < _MANY_EDGES and low < 128 and _is_dark_backdrop(dark):
+        return True
     if area < 0.4:
         return False
-    edges = _sample((darkest <= split) & (lightest > split))
     if len(edges) >= _MANY_EDGES:
         strokes = sum(_share(_block(grey, *edge) <= split) for edge in edges) / len(edges)
         if strokes < 0.35 or min(strokes, area) > 0.7:
             return strokes > 0.5
-    border = _share(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]) <= split)
-    return border + area > 1.3 and low < 128
+    return _share(_border(grey) <= split) + area > 1.3 and low < 128
+
+
+def _is_dark_backdrop(dark: Flags) -> bool:
+    """Whether the dark pixels are what a tight crop leaves of the paper round a light symbol.
+
+    They then hold the corners and most of the border, in a few pieces of uneven depth. The stroke
+    of a dark frame that was cropped as tightly lies there too, but is equally deep all along.
+    """
+    corners = dark[[0, 0, -1, -1], [0, -1, 0, -1]]
+    if corners.sum() < 3 or _share(_border(dark)) < 0.6 or not 0.12 < _share(dark) < 1:
+        return False
+    pixels = dark.view(np.uint8)
+    depths = _border(cv2.distanceTransform(pixels, cv2.DIST_C, 3)).astype(int)
+    even = np.convolve(np.bincount(depths[depths > 0]), (1, 1)).max() / np.count_nonzero(depths)
+    return even < 0.55 and cv2.connectedComponents(pixels)[0] <= 8
+
+
+def _border(image: NDArray[Any]) -> NDArray[Any]:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def _share(flags: Flags) -> float:

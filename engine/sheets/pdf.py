@@ -12,12 +12,14 @@ import pypdfium2.raw as raw
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
+from ridgefind.engine.sheets.damage import parsing
 from ridgefind.engine.sheets.limits import check_pixels
 from ridgefind.engine.sheets.pdf_frame import PDFIUM_LOCK, PageFrame
+from ridgefind.engine.sheets.pdf_scan import scan_of
 from ridgefind.engine.sheets.pdf_text import read_labels
 from ridgefind.engine.sheets.picture import to_sheet
-from ridgefind.engine.sheets.resolution import believed, reduction
-from ridgefind.engine.sheets.sheet import DEFAULT_DPI, POINTS_PER_INCH, Sheet
+from ridgefind.engine.sheets.resolution import believed
+from ridgefind.engine.sheets.sheet import DEFAULT_DPI, POINTS_PER_INCH, Options, Sheet
 
 __all__ = ["PDFIUM_LOCK", "PageFrame", "open_drawing", "render"]
 
@@ -39,16 +41,21 @@ class Pdf:
 
     def sheet(self, page: int) -> Sheet:
         """Draw one page, without its annotations."""
-        with PDFIUM_LOCK, contextlib.closing(self._document[page - 1]) as loaded:
+        with PDFIUM_LOCK, contextlib.closing(self._load(page)) as loaded:
             frame = PageFrame.of_loaded(loaded, page)
-            drawn_at = _scan_resolution(loaded, frame) or DEFAULT_DPI
-            picture = render(loaded, *(side * drawn_at / POINTS_PER_INCH for side in frame.size))
-            labels = read_labels(loaded, frame)
+            drawn_at, is_grey = scan_of(loaded, page, frame) or (DEFAULT_DPI, False)
+            width, height = (side * drawn_at / POINTS_PER_INCH for side in frame.size)
+            picture = render(loaded, width, height, grey=is_grey)
+            labels = read_labels(loaded, frame, picture)
         return to_sheet(picture, frame.size, believed(drawn_at, drawn_at)[0], page, labels)
+
+    def _load(self, page: int) -> pdfium.PdfPage:
+        with parsing():
+            return self._document[page - 1]
 
 
 @contextlib.contextmanager
-def open_drawing(file: BinaryIO) -> Iterator[Pdf]:
+def open_drawing(file: BinaryIO, options: Options) -> Iterator[Pdf]:
     """Open a PDF file."""
     try:
         with PDFIUM_LOCK:
@@ -74,33 +81,17 @@ def _is_truncated(document: pdfium.PdfDocument, file: BinaryIO) -> bool:
         return not (ends or raw.FPDF_DocumentHasValidCrossReferenceTable(document))
 
 
-def render(page: pdfium.PdfPage, width: float, height: float) -> Bytes:
-    """The page in RGB, drawn straight into an array."""
+def render(page: pdfium.PdfPage, width: float, height: float, *, grey: bool = False) -> Bytes:
+    """The page in RGB or grey, drawn straight into an array."""
     check_pixels(width, height)
     columns, rows = (max(1, math.ceil(side - _WHOLE)) for side in (width, height))
-    picture = np.full((rows, columns, 3), 255, np.uint8)
-    bitmap = raw.FPDFBitmap_CreateEx(
-        columns, rows, raw.FPDFBitmap_BGR, picture.ctypes.data, 3 * columns
+    picture = np.full((rows, columns) if grey else (rows, columns, 3), 255, np.uint8)
+    form, flags = (
+        (raw.FPDFBitmap_Gray, 0) if grey else (raw.FPDFBitmap_BGR, raw.FPDF_REVERSE_BYTE_ORDER)
     )
+    bitmap = raw.FPDFBitmap_CreateEx(columns, rows, form, picture.ctypes.data, picture.strides[0])
     if not bitmap:
         raise MemoryError
-    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, columns, rows, 0, raw.FPDF_REVERSE_BYTE_ORDER)
+    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, columns, rows, 0, flags)
     raw.FPDFBitmap_Destroy(bitmap)
     return picture
-
-
-def _scan_resolution(page: pdfium.PdfPage, frame: PageFrame) -> float | None:
-    """If the page shows just one image, the resolution to draw it at: its own, as in a TIFF."""
-    images: list[pdfium.PdfImage] = []
-    for item in page.get_objects(max_depth=1):
-        if item.type == raw.FPDF_PAGEOBJ_IMAGE and not images:
-            images.append(item)
-        elif raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
-            return None
-    if not images:
-        return None
-    (width, height), (a, b, c, d, _, _) = images[0].get_px_size(), images[0].get_matrix().get()
-    if abs(a * d - b * c) * frame.unit**2 < math.prod(frame.size) / 2:
-        return None
-    dpi = max(width / math.hypot(a, b), height / math.hypot(c, d)) * POINTS_PER_INCH / frame.unit
-    return dpi / reduction(dpi, width * height)

@@ -2,13 +2,16 @@
 
 import contextlib
 import io
-import re
 import threading
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import pypdfium2 as pdfium
 
 from ridgefind.engine.arrays import Box
+from ridgefind.engine.sheets.damage import parsing
+
+if TYPE_CHECKING:
+    from pypdf import PageObject
 
 PDFIUM_LOCK = threading.RLock()  # PDFium is not thread-safe: hold this around every use of it
 
@@ -69,12 +72,23 @@ def _turn(margins: Box, degrees: int) -> Box:
 
 
 def _user_unit(document: pdfium.PdfDocument, page: int) -> float:
-    """PDFium has no call for /UserUnit, but it writes a copied page's dictionary in plain text."""
+    dictionary = page_dictionary(document, page, b"/UserUnit")
+    unit = dictionary["/UserUnit"] if dictionary and "/UserUnit" in dictionary else 1
+    return float(unit) if isinstance(unit, int | float) and unit > 0 else 1.0
+
+
+def page_dictionary(document: pdfium.PdfDocument, page: int, key: bytes) -> "PageObject | None":
+    """A page as pypdf sees it, for entries that PDFium has no call for. None if `key` is nowhere.
+
+    pypdf gets PDFium's copy of the page, which is decrypted and mended, and in plain text.
+    """
     saved = io.BytesIO()
-    with contextlib.closing(pdfium.PdfDocument.new()) as copy:
+    with contextlib.closing(pdfium.PdfDocument.new()) as copy, parsing():
         copy.import_pages(document, [page - 1])
         copy.save(saved)
-    found = re.search(rb"/UserUnit\s+([\d.]+)(\s+0\s+R)?", saved.getbuffer())
-    if found and found[2]:  # a reference to an object that holds the number
-        found = re.search(rb"\n%b 0 obj\s+([\d.]+)" % found[1], saved.getbuffer())
-    return (float(found[1]) if found else 0.0) or 1.0
+    if key not in saved.getvalue():
+        return None
+    from pypdf import PdfReader  # importing it takes as long as drawing a page
+
+    with parsing():
+        return PdfReader(saved).pages[0]

@@ -1,7 +1,6 @@
 """Image files and arrays: to grey or RGB, upright, in square pixels."""
 
 import contextlib
-import io
 import itertools
 import math
 import warnings
@@ -16,10 +15,11 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
+from ridgefind.engine.sheets.damage import parsing
 from ridgefind.engine.sheets.limits import MAX_PAGES, MAX_PIXELS, check_pixels, too_large
 from ridgefind.engine.sheets.picture import to_sheet
 from ridgefind.engine.sheets.resolution import believed, reduction
-from ridgefind.engine.sheets.sheet import Sheet
+from ridgefind.engine.sheets.sheet import DEFAULT_DPI, Options, Sheet
 
 # Pillow's own limit is process-wide, and lower than an A0 sheet: raise it to ours.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -37,52 +37,74 @@ _THUMBNAIL_OR_MASK = 0b101  # subfile types
 class Raster:
     """An open image file. Only a TIFF has pages: an animation counts as its first frame."""
 
-    def __init__(self, image: Image.Image) -> None:
-        self._image = image
-        self._frames = _tiff_pages(image) if isinstance(image, TiffImageFile) else [0]
+    def __init__(self, image: Image.Image, enlarge: bool) -> None:
+        self._image, self._enlarge = image, enlarge
+        with _decoding():
+            self._frames = _tiff_pages(image) if isinstance(image, TiffImageFile) else [0]
 
     def __len__(self) -> int:
         return len(self._frames)
 
     def sheet(self, page: int) -> Sheet:
         """Decode one page."""
-        image = self._image
-        image.seek(self._frames[page - 1])
-        check_pixels(*image.size)
-        across, down = believed(*map(float, image.info.get("dpi", (0, 0))))
-        if (orientation := image.getexif().get(_ORIENTATION, 1)) != 1:
-            ImageOps.exif_transpose(image, in_place=True)
-        if orientation in _SIDEWAYS:
-            across, down = down, across
-        dpi = max(across, down)
-        width, height = image.width * dpi / across, image.height * dpi / down
-        factor = reduction(dpi, width * height)
-        check_pixels(width / factor, height / factor)
-        picture = _resampled(image, math.ceil(width / factor), math.ceil(height / factor))
-        return to_sheet(picture, image.size, dpi / factor, page)
+        with _decoding():
+            self._image.seek(self._frames[page - 1])
+        return from_image(self._image, self._enlarge, page)
 
 
 @contextlib.contextmanager
-def open_drawing(file: BinaryIO) -> Iterator[Raster]:
+def open_drawing(file: BinaryIO, options: Options) -> Iterator[Raster]:
     """Open an image file, whichever of the formats its name claims."""
-    try:
-        with Image.open(file, formats=_FORMATS) as image:
-            yield Raster(image)
-    except UnidentifiedImageError as error:
-        raise DrawingError(
-            "not a PNG, JPEG, TIFF, BMP, GIF or WebP image, or damaged or truncated"
-        ) from error
-    except Image.DecompressionBombError as error:
-        raise too_large() from error
+    with _decoding():
+        image = Image.open(file, formats=_FORMATS)
+    with image:
+        yield Raster(image, options.enlarge)
 
 
-def from_bytes(data: bytes) -> Sheet:
-    """The first page of an image file."""
-    with open_drawing(io.BytesIO(data)) as raster:
-        return raster.sheet(1)
+@contextlib.contextmanager
+def _decoding() -> Iterator[None]:
+    with parsing():
+        try:
+            yield
+        except UnidentifiedImageError as error:
+            raise DrawingError(
+                "not a PNG, JPEG, TIFF, BMP, GIF or WebP image, or damaged or truncated"
+            ) from error
+        except Image.DecompressionBombError as error:
+            raise too_large() from error
 
 
-def from_array(array: NDArray[Any]) -> Sheet:
+def from_image(image: Image.Image, enlarge: bool, page: int = 1) -> Sheet:
+    """The present frame of a PIL image, which is left as it is."""
+    if not image.width * image.height:
+        raise DrawingError("not a picture: it has no pixels")
+    check_pixels(*image.size)
+    with _decoding():
+        across, down = _resolution(image.info)
+        if image.getexif().get(_ORIENTATION) in _SIDEWAYS:
+            across, down = down, across
+        image.load()  # this turns a TIFF upright, and takes its tag away
+        if image.getexif().get(_ORIENTATION, 1) != 1:
+            image = ImageOps.exif_transpose(image)
+    dpi = max(across, down)
+    width, height = image.width * dpi / across, image.height * dpi / down
+    factor = reduction(dpi, width * height)
+    check_pixels(width / factor, height / factor)
+    picture = _resampled(image, math.ceil(width / factor), math.ceil(height / factor))
+    return to_sheet(picture, image.size, dpi / factor, page, enlarge=enlarge)
+
+
+def _resolution(info: dict[Any, Any]) -> tuple[float, float]:
+    """Dots an inch across and down. A file that names no unit may still give their ratio."""
+    if "dpi" in info:
+        return believed(*map(float, info["dpi"]))
+    ratio = info.get("resolution") or info.get("aspect") or info.get("jfif_density") or (1, 1)
+    across, down = map(float, ratio)
+    scale = DEFAULT_DPI / (max(across, down) or 1)
+    return believed(across * scale, down * scale)
+
+
+def from_array(array: NDArray[Any], enlarge: bool) -> Sheet:
     """Bool with True as ink, or grey, RGB or RGBA in any range of numbers."""
     channels = array.shape[2] if array.ndim == 3 else 1
     if (
@@ -101,7 +123,8 @@ def from_array(array: NDArray[Any]) -> Sheet:
         marked = array.reshape(height, width, channels).any(axis=2)
         return Sheet(np.array(marked, np.uint8, order="C"), (width, height))
     pixels = _eight_bit(array).reshape((height, width) if channels == 1 else array.shape)
-    return to_sheet(_resampled(Image.fromarray(pixels), width, height), (width, height))
+    picture = _resampled(Image.fromarray(pixels), width, height)
+    return to_sheet(picture, (width, height), enlarge=enlarge)
 
 
 def _tiff_pages(image: TiffImageFile) -> list[int]:
@@ -124,7 +147,7 @@ def _resampled(image: Image.Image, width: int, height: int) -> Bytes:
     if image.mode.startswith(("I", "F")):
         image = Image.fromarray(_eight_bit(np.asarray(image)))
     backdrop = _backdrop(image)
-    mode = "L" if image.mode in ("1", "L", "LA", "LAB") else "RGB"
+    mode = "L" if image.mode in ("1", "L", "LA", "La", "LAB") else "RGB"
     picture = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
     method = cv2.INTER_AREA if height <= image.height and width <= image.width else cv2.INTER_LINEAR
     bands = min(height, image.height, 1 + image.width * image.height // _BAND_PIXELS)

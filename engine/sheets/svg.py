@@ -1,35 +1,41 @@
-"""SVG drawings, drawn by resvg. Their unit is the CSS pixel, 96 to the inch."""
+"""SVG drawings: their size, and the scale to draw them at. Their unit is the CSS pixel."""
 
 import contextlib
-import io
 import math
 import re
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, BinaryIO
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from typing import BinaryIO
 
 import numpy as np
-import resvg_py
-from PIL import Image, ImageFont
+import tinycss2
+from lxml import etree
+from tinycss2.color4 import parse_color
 
-from ridgefind.engine.arrays import Bytes
 from ridgefind.engine.errors import DrawingError
-from ridgefind.engine.sheets.limits import check_pixels
 from ridgefind.engine.sheets.picture import to_sheet
-from ridgefind.engine.sheets.sheet import DEFAULT_DPI, Sheet
-from ridgefind.engine.sheets.svg_geometry import CSS_DPI, length, local_name, view_box
+from ridgefind.engine.sheets.sheet import DEFAULT_DPI, Options, Sheet
+from ridgefind.engine.sheets.svg_render import render
+from ridgefind.engine.sheets.svg_style import (
+    CSS_DPI,
+    Element,
+    apply_css,
+    length,
+    local_name,
+    restyle,
+    setting,
+)
 from ridgefind.engine.sheets.svg_text import read_labels
+from ridgefind.engine.sheets.svg_tree import cut_links, fix_strokes, strokes, view_box
 
-_NAMESPACE = "http://www.w3.org/2000/svg"
-_EMBEDDED = re.compile(r"\s*data:[^,#]*,")
-_BAND_PIXELS = 1 << 25  # drawn at a time, at four bytes each; every band parses the file again
-# A drawing that states no size is fitted between these long sides, in pixels: from a symbol's,
+# A drawing with no size on paper is fitted between these long sides, in pixels: from a symbol's,
 # or an A4's if it has many elements, to an A0's.
 _SYMBOL_SIDE, _A4_SIDE, _A0_SIDE = 128, 3508, 14043
 _MANY_ELEMENTS = 100
+_STROKE = 2.5  # pixels, for the thinner strokes of such a drawing
+_LARGEST_PAPER = 2 * _A0_SIDE**2  # pixels; anything larger is a plan at its real size
+_PAPER_UNIT = re.compile(r"(mm|cm|in|pt|pc)\s*$")
+_WINDOW = (1200.0, 900.0)  # what a size of 100% stands for
+_FARTHEST, _PROBE = 32768.0, 1024  # a drawing's extent is sought this far, in this many pixels
 
 
 class Svg:
@@ -37,84 +43,93 @@ class Svg:
 
     def __init__(self, root: Element) -> None:
         self._root = root
-        self._size, self._zoom = _measure(root)
-        root.set("width", repr(self._size[0]))
-        root.set("height", repr(self._size[1]))
-        root.set("overflow", "visible")  # a clip would cost a layer as large as the sheet
-        _cut_links(root)
+        apply_css(root)
+        cut_links(root)
+        on_paper = any(_PAPER_UNIT.search(root.get(side, "")) for side in ("width", "height"))
+        self._size = _measure(root)
+        fix_strokes(root)
+        self._zoom = _zoom(root, self._size, on_paper)
 
     def __len__(self) -> int:
         return 1
 
     def sheet(self, page: int) -> Sheet:
-        """Draw on white paper or, if nothing shows on that, on black."""
-        check_pixels(self._size[0] * self._zoom, self._size[1] * self._zoom)
-        picture = self._draw("#ffffff")
+        """Draw on the root's background or on white. If nothing shows, draw on black."""
+        root, size, zoom = self._root, self._size, self._zoom
+        picture = render(root, size, zoom, _background(root) or "#ffffff")
         if picture.min() == 255:
-            picture = self._draw("#000000")
-        return to_sheet(picture, self._size, DEFAULT_DPI, page, read_labels(self._root))
-
-    def _draw(self, paper: str) -> Bytes:
-        width, height = (max(1, round(side * self._zoom)) for side in self._size)
-        picture = np.empty((height, width, 3), np.uint8)
-        drawing = ElementTree.tostring(self._root, encoding="unicode")
-        rows, step = max(1, _BAND_PIXELS // width), self._size[1] / height
-        with _fallback_font() as fonts:
-            for top in range(0, height, rows):
-                band = picture[top : top + rows]
-                window = (
-                    f'<svg xmlns="{_NAMESPACE}" width="{width}" height="{len(band)}" '
-                    f'viewBox="0 {top * step} {self._size[0]} {len(band) * step}" '
-                    f'preserveAspectRatio="none">{drawing}</svg>'
-                )
-                png = resvg_py.svg_to_bytes(window, background=paper, dpi=CSS_DPI, **fonts)
-                band[:] = np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB"))
-        return picture
+            picture = render(root, size, zoom, "#000000")
+        return to_sheet(picture, size, DEFAULT_DPI, page, read_labels(root, size, zoom))
 
 
 @contextlib.contextmanager
-def open_drawing(file: BinaryIO) -> Iterator[Svg]:
+def open_drawing(file: BinaryIO, options: Options) -> Iterator[Svg]:
     """Parse an SVG file. The parser reads no external entity, and bounds internal ones."""
+    parser = etree.XMLParser(
+        resolve_entities="internal", huge_tree=True, remove_comments=True, remove_pis=True
+    )
     try:
-        root = ElementTree.parse(file).getroot()
-    except ElementTree.ParseError as error:
-        raise DrawingError(f"not an SVG, or damaged or truncated ({error})") from error
+        root = etree.fromstring(file.read(), parser)
+    except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
+            raise DrawingError("its parts are nested too deeply") from error
+        detail = " ".join(error.msg.split())[:120]
+        raise DrawingError(f"not an SVG, or damaged or truncated ({detail.lower()})") from error
     if local_name(root.tag) != "svg":
         raise DrawingError("not an SVG: its root element is something else")
     yield Svg(root)
 
 
-def _measure(root: Element) -> tuple[tuple[float, float], float]:
-    """The size in CSS pixels, and how many pixels to draw for each."""
-    width, height = length(root.get("width")), length(root.get("height"))
-    zoom = DEFAULT_DPI / CSS_DPI
+def _measure(root: Element) -> tuple[float, float]:
+    """The size in CSS pixels. The root is given that size, or a window's if it states none."""
+    width, height = (
+        length(root.get(side)) or length(setting(root, side)) for side in ("width", "height")
+    )
     if box := view_box(root):
-        if not width and not height:
-            least = _A4_SIDE if sum(1 for _ in root.iter()) > _MANY_ELEMENTS else _SYMBOL_SIDE
-            zoom = min(max(zoom, least / max(box[2:])), _A0_SIDE / max(box[2:]))
         width = width or (height * box[2] / box[3] if height else box[2])
         height = height or width * box[3] / box[2]
+    root.set("width", repr(width or _WINDOW[0]))
+    root.set("height", repr(height or _WINDOW[1]))
+    restyle(root, {"overflow": "visible"})  # a clip would cost a layer as large as the sheet
+    if not (width and height):
+        right, bottom = _extent(root, max(_extent(root, _FARTHEST)))
+        width, height = width or right, height or bottom
     if not (0 < width < math.inf and 0 < height < math.inf):
         raise DrawingError("it has no size; give it a width and a height, or a viewBox")
-    return (width, height), zoom
+    return width, height
 
 
-def _cut_links(root: Element) -> None:
-    """Keep only links to embedded data and to the drawing's own elements."""
-    own = {f"#{element.get('id')}" for element in root.iter() if "id" in element.attrib}
-    for element in root.iter():
-        for name, target in list(element.attrib.items()):
-            internal = target in own and local_name(element.tag) not in ("image", "feImage")
-            if local_name(name) == "href" and not (internal or _EMBEDDED.match(target)):
-                del element.attrib[name]
+def _extent(root: Element, side: float) -> tuple[float, float]:
+    """How far the drawing reaches to the right and down within a square, with a margin."""
+    if not side:
+        return 0, 0
+    y, x = np.nonzero(render(root, (side, side), _PROBE / side, None)[..., 3])
+    step = side / _PROBE
+    return (float(x.max() + 4) * step, float(y.max() + 4) * step) if len(x) else (0, 0)
 
 
-@contextlib.contextmanager
-def _fallback_font() -> Iterator[dict[str, Any]]:
-    """resvg's options to use Pillow's own font, without which text in a missing one vanishes."""
-    font = ImageFont.load_default(size=10)
-    assert isinstance(font, ImageFont.FreeTypeFont)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "fallback.ttf")
-        path.write_bytes(font.font_bytes)
-        yield {"font_files": [str(path)], "serif_family": font.getname()[0]}
+def _zoom(root: Element, size: tuple[float, float], on_paper: bool) -> float:
+    """The pixels for each CSS pixel: 300 dpi if it has a size on paper, or else what suits it."""
+    zoom = DEFAULT_DPI / CSS_DPI
+    fits = math.prod(size) * zoom**2 <= _LARGEST_PAPER
+    if on_paper and fits:
+        return zoom
+    widths = [width * scale for _, width, scale in strokes(root) if 0 < width * scale < math.inf]
+    wanted = _STROKE / float(np.quantile(widths, 0.25)) if widths else zoom
+    is_sheet = not fits or sum(1 for _ in root.iter()) > _MANY_ELEMENTS
+    least = (_A4_SIDE if is_sheet else _SYMBOL_SIDE) / max(size)
+    # An icon's hairlines do not make it a sheet.
+    most = (_A0_SIDE if is_sheet or max(size) * zoom > _A4_SIDE else _A4_SIDE) / max(size)
+    return min(max(wanted, least, zoom if fits else 0), most)
+
+
+def _background(root: Element) -> str | None:
+    """The colour that a browser paints behind the drawing, as it looks on white."""
+    text = setting(root, "background-color") or setting(root, "background") or ""
+    for colour in map(parse_color, tinycss2.parse_component_value_list(text)):
+        if getattr(colour, "space", None) in ("srgb", "hsl", "hwb") and colour.alpha:
+            shown = 1 - colour.alpha * (
+                1 - np.clip([it or 0 for it in colour.to("srgb").coordinates], 0, 1)
+            )
+            return "#" + bytes(np.round(255 * shown).astype(np.uint8)).hex()
+    return None
