@@ -56,7 +56,7 @@ def find_glyphs(ink: Ink, lettering: Lettering) -> Glyphs:
     """
     parts, rule = lettering.parts, round(_RULE * lettering.height) | 1
     cleaned = parts.image(np.ones(len(parts.sizes), bool))
-    matrix, size = _straightening(cleaned)
+    matrix, size = straightening(cleaned)
     clean = cv2.warpAffine(cleaned * 255, matrix, size) > 127
     large = parts.image((parts.sizes > rule) & ~lettering.in_word)
     large = cv2.warpAffine(large * 255, matrix, size) > 0
@@ -84,7 +84,7 @@ def _rules(ink: Flags, length: int) -> Flags:
     return found.view(bool)
 
 
-def _straightening(ink: Ink) -> tuple[Doubles, tuple[int, int]]:
+def straightening(ink: Ink) -> tuple[Doubles, tuple[int, int]]:
     """The turn that makes the ink's rows and columns sharpest, and the size that then holds it."""
     where = np.flatnonzero(ink.reshape(-1).view(bool))
     where = np.random.default_rng(0).choice(where, min(len(where), _SKEW_POINTS), replace=False)

@@ -1,14 +1,17 @@
 """Gather glyphs into words that run across or up the page."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ridgefind.engine.arrays import Doubles, Flags, Ints
 from ridgefind.engine.text.glyphs import Glyphs
+
+Number = TypeVar("Number", np.int64, np.float64)
 
 # These are in heights of the sheet's usual letter.
 _LEAST_LETTER, _TALLEST, _LONGEST = 0.45, 6.0, 14.0
@@ -184,9 +187,11 @@ def _joined(words: list[Word], axis: int) -> list[Word]:
 
 
 def groups(members: Ints, sets: Ints) -> list[Ints]:
+    """The members of each set, in the order of the sets' numbers."""
     order = np.argsort(sets, kind="stable")
     return np.split(members[order], np.flatnonzero(np.diff(sets[order])) + 1) if len(sets) else []
 
 
-def union(boxes: Ints) -> Ints:
+def union(boxes: NDArray[Number]) -> NDArray[Number]:
+    """The box round some boxes."""
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])

@@ -16,7 +16,9 @@ from ridgefind.engine.text.lines import Word, chains, find_words, groups, neighb
 from ridgefind.engine.text.recogniser import HEIGHT, Reading, recognise, require_ocr
 from ridgefind.engine.text.spelling import corrected
 
-__all__ = ["add_lettering", "read_lettering", "require_ocr"]
+__all__ = ["UNREAD", "add_lettering", "locate_lettering", "read_lettering", "require_ocr"]
+
+UNREAD = "\u3013"  # the geta mark, which printers set for a character that they lack
 
 _CAPITALS = 28  # pixels that a word's height is drawn at
 _BLUR = 0.7  # pixels of the sheet; it smooths a scan's ragged edges
@@ -42,20 +44,33 @@ def add_lettering(labels: bytes, layers: bytes, size: tuple[float, float]) -> by
 
 
 def read_lettering(ink: Ink, known: Doubles) -> list[Label]:
-    """Read all words outside the `known` boxes. All boxes are in pixels."""
+    """Read all words outside the `known` boxes, in reading order. All boxes are in pixels."""
+    found = _unread_words(ink, known)
+    return _read_words(*found) if found else []
+
+
+def locate_lettering(ink: Ink, known: Doubles) -> list[Label]:
+    """Where `read_lettering` would read, without the model: each letter's text is a stand-in."""
+    glyphs, words = _unread_words(ink, known) or (None, [])
+    texts = [UNREAD * word.letters for word in words]
+    return _labels(glyphs, words, texts, [bool(word.axis) for word in words]) if glyphs else []
+
+
+def _unread_words(ink: Ink, known: Doubles) -> tuple[Glyphs, list[Word]] | None:
+    """The words that no known box covers. None if the text layer has all the lettering."""
     lettering, covered = Lettering.of(ink), np.zeros(ink.shape, bool)
     for x0, y0, x1, y1 in (known + np.array([-1, -1, 2, 2])).clip(0, max(ink.shape)).astype(int):
         covered[y0:y1, x0:x1] = True
     letters = lettering.parts.moments[lettering.in_word, 1:3] - BORDER
     unread = np.count_nonzero(~_under(covered, letters))
     if not ink.any() or (len(known) and not unread):
-        return []
+        return None
     glyphs = find_glyphs(ink, lettering)
     centres = (glyphs.boxes[:, :2] + glyphs.boxes[:, 2:]) / 2
     words = find_words(glyphs, lettering.height, ~_under(covered, _on_sheet(glyphs, centres)))
     if 2 * unread < len(letters):  # the text layer has most, so doubtful pieces are symbols
         words = [word for word in words if glyphs.in_word[word.glyphs].sum() > 2]
-    return _read_words(glyphs, words)
+    return glyphs, words
 
 
 def _under(covered: Flags, points: Doubles) -> Flags:
@@ -68,7 +83,7 @@ def _on_sheet(glyphs: Glyphs, points: Doubles) -> Doubles:
 
 
 def _read_words(glyphs: Glyphs, words: list[Word]) -> list[Label]:
-    """Read some words, and join those that follow each other into labels."""
+    """Read some words, and keep those that the model is sure enough of."""
     words = sorted(words, key=lambda word: word.axis)
     pictures = [_picture(glyphs, word) for word in words]
     level = sum(word.axis == 0 for word in words)
@@ -82,16 +97,23 @@ def _read_words(glyphs: Glyphs, words: list[Word]) -> list[Label]:
         [_cut_ends(glyphs, words[n], back) for n, back in zip(sure, backwards, strict=True)],
     )
     texts = [unicodedata.normalize("NFKC", text).strip(_SPECKS) for text in texts]
-    boxes = np.reshape([words[n].box for n in sure], (-1, 4))
-    labels = []
+    return _labels(glyphs, [words[n] for n in sure], texts, backwards)
+
+
+def _labels(
+    glyphs: Glyphs, words: list[Word], texts: list[str], backwards: list[bool]
+) -> list[Label]:
+    """Join the words that follow each other. A word is `backwards` if it reads up or leftwards."""
+    boxes, keyed = np.reshape([word.box for word in words], (-1, 4)), []
     for axis in (0, 1):
-        along = np.flatnonzero([words[n].axis == axis for n in sure])
+        along = np.flatnonzero([word.axis == axis for word in words])
         for line in groups(along, chains(neighbours(boxes[along], axis, _WORD_GAP)[0], len(along))):
-            order = line[np.argsort(boxes[line, axis])]
-            order = order[::-1] if 2 * sum(backwards[n] for n in line) > len(line) else order
-            box = _label_box(glyphs, union(boxes[line]), axis)
-            labels.append(Label(" ".join(texts[n] for n in order), box))
-    return labels
+            back = 2 * sum(backwards[n] for n in line) > len(line)
+            order = line[np.argsort(boxes[line, axis])][:: -1 if back else 1]
+            box = union(boxes[line])
+            label = Label(" ".join(texts[n] for n in order), _label_box(glyphs, box, axis))
+            keyed.append(((axis, box[1 - axis] * (1 if back == bool(axis) else -1)), label))
+    return [label for _, label in sorted(keyed)]
 
 
 def _cut_ends(glyphs: Glyphs, word: Word, backwards: bool) -> tuple[bool, bool]:

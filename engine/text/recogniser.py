@@ -23,6 +23,7 @@ _MODEL = "models/PP-OCRv6_rec_small.onnx"
 # The model's time goes with a picture's length. Long words can be squeezed at little loss, since
 # their letters help each other, but tags cannot.
 _SHORT, _SQUEEZE = 128, 0.6
+_PITCH = 2.4 * _STEP  # what a letter needs at least; with less, narrow ones are skipped
 _BATCH_PIXELS = 1024  # of length in all; larger batches are no quicker, and take more memory
 
 
@@ -50,7 +51,8 @@ def recognise(pictures: Sequence[Bytes]) -> list[Reading]:
     """Read upright words, black on white, each `HEIGHT` pixels high."""
     readings = {}
     widths = np.array([picture.shape[1] for picture in pictures])
-    squeezed = np.maximum(np.minimum(widths, _SHORT), _SQUEEZE * widths)
+    letters = np.array([np.diff((each < 128).any(axis=0)).sum() / 2 for each in pictures])
+    squeezed = np.minimum(widths, np.maximum(_SQUEEZE * widths, (_PITCH * letters).clip(_SHORT)))
     lengths = np.ceil(squeezed / _STEP).astype(int) * _STEP
     for length in np.unique(lengths).tolist():
         alike, size = np.flatnonzero(lengths == length), max(1, _BATCH_PIXELS // length)

@@ -83,6 +83,10 @@ def _tag_lines(text: Bytes, labels: Floats, boxes: Doubles, accepted: Flags) -> 
     for stage in range(_ROUNDS + 1):
         if stage < _ROUNDS:
             prices[:], by[:] = 0.0, -1
+            for hit in range(len(boxes)):  # the later lines in a symbol go with the first
+                for label in lines[hit, 1:]:
+                    if accepted[hit] and label >= 0:
+                        prices[label] = np.inf
             voters = _choose_voters(won, items, jury)
             _add_votes(labels, facts, boxes, jury[:voters], starts, items, gains, voted)
         auction(starts, items, voted, bidders, prices, won, by)
@@ -250,6 +254,9 @@ def _complete(labels: Floats, facts: Ints, chosen: int, lines: Ints, by: Ints) -
     Outside a symbol, only a code over a number is one tag: R12 over 10k is not.
     """
     if chosen == lines[0]:
+        for n in range(1, _MOST_LINES):
+            if lines[n] >= 0 and by[lines[n]] >= 0:  # an overlapping hit has it
+                lines[n] = -1
         return
     lines[:] = -1
     lines[0] = chosen
