@@ -1,19 +1,12 @@
-"""Hand hits on: as CSV, an HTML report, marked copies of the drawings, or a COCO data set.
+"""Hand a count on: as a workbook, CSV, an HTML report, marked drawings, or a COCO data set.
 
+    export(index, takeoff.count(), "xlsx", "block-a.xlsx")
     export(index, {"valve": index.search("valve.png")}, "html", "valves.html")
 
-The other names are the pieces that a view of a ranking is made from.
+The other names are the pieces that a view of a count is made from.
 """
 
-from ridgefind.engine.exports.views import (
-    Band,
-    band,
-    close_up,
-    short_names,
-    tally,
-    thumbnail,
-    to_png,
-)
+from ridgefind.engine.exports.views import LEFT_OUT, close_up, left_out, thumbnail, to_png
 from ridgefind.engine.exports.writing import (
     SUFFIXES,
     Kind,
@@ -23,8 +16,10 @@ from ridgefind.engine.exports.writing import (
     file_name,
     plain_name,
 )
+from ridgefind.engine.takeoff.count import Band, band, short_names, tally
 
 __all__ = [
+    "LEFT_OUT",
     "SUFFIXES",
     "Band",
     "Kind",
@@ -34,6 +29,7 @@ __all__ = [
     "export",
     "export_files",
     "file_name",
+    "left_out",
     "plain_name",
     "short_names",
     "tally",

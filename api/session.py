@@ -1,20 +1,27 @@
-"""A search that a person steers, with marks, a threshold and undo, and that can be saved."""
+"""One symbol of a take-off at a time, for a person to steer with marks, a threshold and undo."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+import logging
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
 
-from ridgefind import _saved as saved
-from ridgefind._saved import Query
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.example import Example
-from ridgefind.engine.exports.views import Band, band
+from ridgefind.engine.files import drawings_in
+from ridgefind.engine.prefetch import prefetch
+from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.ranking import Ranking
-from ridgefind.engine.sheets.read import SUFFIXES
-from ridgefind.searcher import Searcher
+from ridgefind.engine.takeoff.plan import checked_name
+from ridgefind.index import Index
+from ridgefind.takeoff import (
+    THRESHOLDS,
+    Band,
+    NamedSymbol,
+    Plan,
+    Result,
+    Takeoff,
+    checked_threshold,
+)
 
 __all__ = [
     "THRESHOLDS",
@@ -23,10 +30,10 @@ __all__ = [
     "checked_example",
     "checked_threshold",
     "example_files",
+    "prefetch",
 ]
 
-THRESHOLDS = (0.3, 0.99)  # a search drops weaker candidates, so a lower count would be incomplete
-_UNDO_STEPS = 200
+_EARLIER_SEARCHES = 20  # that undo can return to
 
 
 def checked_example(example: Example) -> Example:
@@ -37,151 +44,160 @@ def checked_example(example: Example) -> Example:
     return example
 
 
-def checked_threshold(threshold: float) -> float:
-    """Refuse a threshold that is out of range."""
-    if not THRESHOLDS[0] <= threshold <= THRESHOLDS[1]:
-        raise OptionError("a threshold lies between {} and {}".format(*THRESHOLDS))
-    return threshold
-
-
 def example_files(folder: Path) -> list[Path]:
     """The pictures and drawings that lie directly in a folder of named examples."""
-    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
-    return sorted(path for path in visible if path.suffix.lower() in SUFFIXES)
+    return drawings_in(folder)
 
 
 @dataclass(frozen=True)
-class _Step:
-    """What undo returns to. The ranking is made afresh from it, so a step costs little memory."""
+class Query:
+    """What to search for, and the name that the symbol goes by in exports."""
 
-    query: Query
-    unmarked: Ranking
-    marks: Mapping[Hit, bool] = field(default_factory=dict)  # of the unmarked ranking's hits
-    threshold: float | None = None  # once the user has chosen one
+    name: str
+    example: Example
+    like: tuple[Example, ...] = ()
+    unlike: tuple[Example, ...] = ()
+    filters: Filters = field(default_factory=Filters)
 
 
 class Session:
-    """The state behind `explore` and `serve`. Saved queries live in the index's folder."""
+    """A take-off, and the symbol of it that is chosen. A new search is a take-off of one symbol.
 
-    def __init__(self, index: Searcher) -> None:
+    Once it is saved or opened, each change is kept as it is made.
+    """
+
+    def __init__(self, index: Index) -> None:
         self.index = index
-        self._steps: list[_Step] = []
+        self._takeoffs: list[Takeoff] = []
+        self._chosen = ""  # the symbol's key
         self._numbers: dict[Spot, int] = {}
-        self._own_names: set[str] = set()  # saved queries that this session may replace
+        self._numbered: list[Hit] = []
 
     @property
     def started(self) -> bool:
         """Whether there has been a search."""
-        return bool(self._steps)
+        return bool(self._takeoffs)
 
     @property
     def can_undo(self) -> bool:
         """Whether there is an earlier step."""
-        return len(self._steps) > 1
+        return len(self._takeoffs) > 1 or (self.started and self.takeoff.can_undo)
+
+    @property
+    def takeoff(self) -> Takeoff:
+        """The whole take-off."""
+        if not self._takeoffs:
+            raise OptionError("search for something first")
+        return self._takeoffs[-1]
+
+    @property
+    def symbol(self) -> NamedSymbol:
+        """The chosen symbol."""
+        symbols = self.takeoff.plan.symbols
+        if not symbols:
+            raise OptionError("this take-off has no symbol yet")
+        return next((each for each in symbols if each.key == self._chosen), symbols[0])
 
     @property
     def query(self) -> Query:
-        """The current query."""
-        return self._step.query
+        """What the chosen symbol searches for."""
+        symbol, filters = self.symbol, self.takeoff.plan.filters
+        return Query(symbol.name, symbol.example, symbol.like, symbol.unlike, filters)
 
-    @cached_property
+    @property
+    def result(self) -> Result:
+        """The chosen symbol's part of the count."""
+        results = self.takeoff.count().results
+        return results[self.symbol.name]
+
+    @property
     def ranking(self) -> Ranking:
-        """The current query's candidates, refitted to the marks."""
-        step, ranking = self._step, self._step.unmarked
-        if step.marks:
-            right = [hit for hit, verdict in step.marks.items() if verdict]
-            wrong = [hit for hit, verdict in step.marks.items() if not verdict]
-            ranking = ranking.marked(right, wrong)
-        return ranking if step.threshold is None else ranking.at(step.threshold)
+        """Its ranking with the marks. Only `result` knows of areas and hits added by hand."""
+        return self.result.ranking
 
-    @cached_property
+    @property
     def bands(self) -> dict[Band, list[Hit]]:
-        """Those candidates by band, best first."""
-        bands: dict[Band, list[Hit]] = {name: [] for name in get_args(Band)}
-        for hit in self.ranking.candidates:
-            bands[band(self.ranking, hit)].append(hit)
-        return bands
+        """The result's candidates by status, best first."""
+        return self.result.bands
 
     def search(self, query: Query) -> None:
         """Start on a query, with no marks."""
-        self._push(_Step(query, self._run(query)))
+        symbol = NamedSymbol(checked_name(query.name), query.example, query.like, query.unlike)
+        self._start(Takeoff(self.index, Plan((symbol,), filters=query.filters)))
+
+    def open(self, name: str) -> None:
+        """Run a saved take-off or query on the index as it is now, and choose its first symbol."""
+        takeoff = Takeoff.open(self.index, name)
+        if not takeoff.plan.symbols:
+            raise OptionError(f"the take-off {name} has no symbol yet")
+        self._start(takeoff)
+        for note in takeoff.count().notes:
+            logging.getLogger("ridgefind").warning(note)
+
+    def choose(self, name: str) -> None:
+        """Turn to another symbol of the take-off."""
+        self._chosen = self.takeoff.plan.symbol(name).key
 
     def search_from(self, hit: Hit) -> None:
-        """Search again, with a hit as the example."""
-        example = self.index.example(*hit.spot)
-        self.search(replace(self.query, example=example))
+        """Search again, with a hit as the example. The marks stay."""
+        self.takeoff.set_example(self.symbol.name, self.index.example(*hit.spot))
 
     def number(self, hit: Hit) -> int:
         """A number for a hit that stays the same when marks reorder the ranking."""
-        if not self._numbers:
-            self._numbers = {each.spot: n for n, each in enumerate(self._step.unmarked.candidates)}
+        if hit.spot not in self._numbers:
+            self._number_all()
         return self._numbers[hit.spot]
 
     def hit(self, number: int) -> Hit:
         """The hit with this `number`, as it was first scored."""
-        if not 0 <= number < len(self._step.unmarked.candidates):
+        if not 0 <= number < len(self._numbered):
             raise OptionError(f"there is no hit {number}")
-        return self._step.unmarked.candidates[number]
+        return self._numbered[number]
 
     def verdict(self, hit: Hit) -> bool | None:
         """Whether a hit is marked right or wrong."""
-        return self._step.marks.get(self.hit(self.number(hit)))
+        return self.result.verdicts.get(hit.spot)
 
     def mark(self, hit: Hit, right: bool | None) -> None:
         """Mark a hit right or wrong, or with None take its mark away."""
-        first = self.hit(self.number(hit))
-        marks = {each: verdict for each, verdict in self._step.marks.items() if each != first}
-        self._push(replace(self._step, marks=marks if right is None else marks | {first: right}))
+        self.takeoff.mark(self.symbol.name, [hit], right)
+
+    def give(self, hit: Hit, name: str) -> None:
+        """Count a hit for another symbol of the take-off."""
+        self.takeoff.mark(name, [hit], True)
 
     def set_threshold(self, threshold: float) -> None:
         """Accept from this score up, whatever is marked later. A run of moves is undone as one."""
-        step = replace(self._step, threshold=checked_threshold(threshold))
-        is_sliding = self.can_undo and self._steps[-2].marks is step.marks
-        self._go_to([*self._steps[: -1 if is_sliding else None], step])
+        self.takeoff.set_threshold(self.symbol.name, threshold)
 
     def undo(self) -> None:
         """Take back the last mark, threshold or search."""
-        if not self.can_undo:
+        if len(self._takeoffs) > 1 and not self.takeoff.can_undo:
+            self._takeoffs.pop()
+            self._number_afresh()
+        elif self.started:
+            self.takeoff.undo()
+        else:
             raise OptionError("there is nothing to undo")
-        self._go_to(self._steps[:-1])
 
     def saved(self) -> list[str]:
-        """The names of the saved queries."""
-        return saved.names(self.index)
+        """The names of the saved take-offs and queries."""
+        return Takeoff.names(self.index)
 
     def save(self, name: str) -> None:
-        """Keep the query, its marks and its threshold. Only the session's own can be replaced."""
-        step = replace(self._step, query=replace(self.query, name=name))
-        if name not in self._own_names and saved.place(self.index, name).exists():
-            raise OptionError(f"another query is saved as {name}; choose a new name")
-        saved.write(self.index, step.query, step.marks, step.threshold)
-        self._own_names.add(name)
-        self._steps[-1] = step
+        """Keep the work under a name that nothing else has."""
+        self.takeoff.save(name)
 
-    def open(self, name: str) -> None:
-        """Run a saved query on the index as it is now. A mark on ink that has changed lapses."""
-        query, marks, threshold = saved.read(self.index, name)
-        ranking = self._run(query)
-        self._push(_Step(query, ranking, saved.place_marks(self.index, marks, ranking), threshold))
-        self._own_names.add(name)
+    def _start(self, takeoff: Takeoff) -> None:
+        takeoff.count()
+        self._takeoffs = [*self._takeoffs[-_EARLIER_SEARCHES:], takeoff]
+        self._number_afresh()
 
-    @property
-    def _step(self) -> _Step:
-        if not self._steps:
-            raise OptionError("search for something first")
-        return self._steps[-1]
+    def _number_afresh(self) -> None:
+        self._numbers, self._numbered = {}, []
+        self._number_all()
 
-    def _run(self, query: Query) -> Ranking:
-        return self.index.search(
-            query.example, like=query.like, unlike=query.unlike, filters=query.filters
-        )
-
-    def _push(self, step: _Step) -> None:
-        self._go_to([*self._steps[-_UNDO_STEPS:], step])
-
-    def _go_to(self, steps: list[_Step]) -> None:
-        if self._steps and steps[-1].unmarked is not self._step.unmarked:
-            self._numbers = {}
-        self._steps = steps
-        for outdated in ("ranking", "bands"):
-            vars(self).pop(outdated, None)
+    def _number_all(self) -> None:
+        for hit in self.result.candidates:
+            if self._numbers.setdefault(hit.spot, len(self._numbered)) == len(self._numbered):
+                self._numbered.append(hit)

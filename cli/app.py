@@ -1,6 +1,5 @@
 """The `ridgefind` command: gathers the commands, and turns failures into one line and a status."""
 
-import contextlib
 import gc
 import io
 import logging
@@ -9,7 +8,6 @@ import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from ridgefind import RidgefindError
 from ridgefind.cli.commands import (
@@ -20,15 +18,16 @@ from ridgefind.cli.commands import (
     library,
     recognition,
     search,
+    takeoff,
 )
-from ridgefind.cli.terminal import Status, complain, discard, note, progress
-from ridgefind.compiling import compile_all, has_compiled
+from ridgefind.cli.terminal import Commands, Status, complain, discard, note, progress
+from ridgefind.index import watch_upgrades
 
 # More than the imports make: at the default of 700, collecting is much of a short command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
-class _Commands(TyperGroup):
+class _Commands(Commands):
     def invoke(self, ctx: Any) -> None:
         try:
             try:
@@ -57,6 +56,7 @@ app = typer.Typer(
 app.add_typer(demo.app)
 app.add_typer(indexing.app)
 app.add_typer(search.app)
+app.add_typer(takeoff.app)
 app.add_typer(interactive.app)
 app.add_typer(library.app)
 app.add_typer(recognition.app)
@@ -87,15 +87,6 @@ def _options(
     """
 
 
-def _compile_the_rest() -> None:
-    """If this is cut short, the command has still done its work, and a later one compiles."""
-    with (
-        contextlib.suppress(KeyboardInterrupt, RidgefindError, OSError),
-        progress("Compiling the other commands") as update,
-    ):
-        compile_all(update)
-
-
 def main() -> None:
     """Run the command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -106,12 +97,9 @@ def main() -> None:
     # Commands run their own threads and processes, which these pools would only spin against.
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
+    watch_upgrades(progress)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         app(prog_name="ridgefind")
-    except SystemExit as ending:
-        if ending.code in (Status.SUCCESS, Status.NO_HIT, Status.SKIPPED_FILES) and has_compiled():
-            _compile_the_rest()
-        raise
     finally:
         gc.freeze()  # skips the collection at exit

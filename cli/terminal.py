@@ -8,16 +8,17 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, TypeVar
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
-from ridgefind import DrawingError, ExampleError
+from ridgefind import DrawingError, ExampleError, OptionError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -46,6 +47,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Write one JSON object 
 # Control codes, line and direction overrides, and the stand-ins for bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPE_WIDTH = 100_000  # so that no line is folded in a pipe
+_LONGEST_TABLE = 500  # rich needs a second for so many rows, so more are printed plain
 
 
 class Status(IntEnum):
@@ -55,6 +57,26 @@ class Status(IntEnum):
     NO_HIT = 1
     ERROR = 2
     SKIPPED_FILES = 3
+
+
+class Commands(TyperGroup):
+    """Commands that refuse an option with one value if it is repeated, and so drop no value."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not isinstance(command, TyperGroup):
+            trial = command.context_class(command, parent=ctx, resilient_parsing=True)
+            given = command.make_parser(trial).parse_args(list(rest))[2]
+            for each in given:
+                is_single = isinstance(each, TyperOption) and not (each.multiple or each.is_flag)
+                if is_single and given.count(each) > 1 and not ctx.resilient_parsing:
+                    raise OptionError(f"{each.opts[0]} takes one value; give it once")
+        return name, command, rest
+
+
+def option(flag: str, metavar: str | None, text: str) -> typer.models.OptionInfo:
+    """An option whose help does not show its default."""
+    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
 
 
 def shown(text: object) -> str:
@@ -116,6 +138,21 @@ def table(*headings: str, rows: Iterable[Iterable[object]]) -> "Table":
     for row in rows:
         grid.add_row(*map(shown, row))
     return grid
+
+
+def print_rows(
+    headings: Sequence[str], rows: Sequence[Iterable[object]], query: str | None = None
+) -> None:
+    """A table on a terminal. In a pipe, tabs between the fields, and any `query` first."""
+    if not rows:
+        return
+    if sys.stdout.isatty() and len(rows) <= _LONGEST_TABLE:
+        console().print(table(*headings, rows=rows))
+        return
+    lines = [("query", *(each.removeprefix(">") for each in headings))]
+    lines += [(str(query), *map(str, row)) for row in rows]
+    first = int(query is None)
+    sys.stdout.write("".join("\t".join(map(shown, line[first:])) + "\n" for line in lines))
 
 
 @contextmanager

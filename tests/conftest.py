@@ -1,11 +1,15 @@
 """One indexed demo archive for all the tests that only read it."""
 
 import shutil
+from contextlib import chdir
 
+import floors
 import pytest
+from upkeep import add_inline, built
 
 from ridgefind import Index
 from ridgefind.demo import write_demo
+from ridgefind.takeoff import Takeoff
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +33,22 @@ def own_archive(archive, tmp_path, monkeypatch):
     folder = shutil.copytree(archive.folder, tmp_path / "archive")
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def building(tmp_path_factory):
+    """A folder with two indexed floor plans in `plans`, and a take-off of them called Block A."""
+    folder = tmp_path_factory.mktemp("building").resolve()
+    floors.draw_building(folder)
+    with chdir(folder), built(".ridgefind", "plans") as index:
+        floors.started(index)
+    return folder
+
+
+@pytest.fixture
+def takeoff(building, tmp_path, monkeypatch):
+    """That take-off, in a copy of the folder which becomes the working one."""
+    monkeypatch.chdir(shutil.copytree(building, tmp_path / "building"))
+    with Index() as index:
+        add_inline(index, "plans")  # so that it forgets where the originals are
+        yield Takeoff.open(index, "Block A")

@@ -15,6 +15,7 @@ import pytest
 from commands import invoke
 from pictures import pdf
 from PIL import Image
+from pypdf import PdfReader
 
 from ridgefind import Index, OptionError, StoreError
 from ridgefind.exports import export, tally
@@ -45,6 +46,14 @@ def with_texts(ranking, texts):
     return SimpleNamespace(
         **{name: getattr(ranking, name) for name in same}, hits=hits, candidates=ranking.candidates
     )
+
+
+def annotations(page, kind):
+    return [
+        each
+        for each in (a.get_object() for a in page.get("/Annots", ()))
+        if each["/Subtype"] == kind
+    ]
 
 
 def bounds(flags):
@@ -129,6 +138,7 @@ def test_annotations_frame_the_symbol_on_turned_cropped_and_scaled_pages(index):
     assert len(copies) == 6
     for copy in copies:
         page = pdfium.PdfDocument(copy)[0]
+        assert pdfium.raw.FPDFPage_RemoveAnnot(page, 1)  # the key
         bare, framed = (np.array(page.render(2, draw_annots=on).to_pil(), int) for on in (0, 1))
         margins = bounds(framed[..., 0] - framed[..., 2] > 80) - bounds(bare[..., 0] < 128)
         assert np.all(np.abs(margins - [-4, -4, 4, 4]) <= 5), (copy, margins)
@@ -140,7 +150,9 @@ def test_a_copy_keeps_its_text_or_shows_what_was_indexed(index, diodes, caplog):
     for name, has_text in (("plant-01.pdf", True), ("plant-02.pdf", False)):
         pages = list(pdfium.PdfDocument(f"marked/{name}"))
         counts = [tally(diodes.hits).get((f"sheets/{name}", page), 0) for page in (1, 2, 3)]
-        assert [pdfium.raw.FPDFPage_GetAnnotCount(page) for page in pages] == counts
+        assert [
+            len(annotations(page, "/Square")) for page in PdfReader(f"marked/{name}").pages
+        ] == counts
         assert ("STAGE A" in pages[0].get_textpage().get_text_range()) == has_text
     assert "plant-02.pdf is offline or has changed" in caplog.text
 
@@ -166,7 +178,8 @@ def test_no_export_overwrites_a_drawing(index, diodes):
     Path("soft.csv").symlink_to("sheets/plant-01.pdf")
     Path("hard.csv").hardlink_to("sheets/plant-02.pdf")
     for target in ("soft.csv", "hard.csv"):
-        export(index, {"diode": diodes}, "csv", target)
+        with pytest.raises(OptionError, match="in the way"):
+            export(index, {"diode": diodes}, "csv", target)
     assert {path: path.read_bytes() for path in Path("sheets").iterdir()} == before
 
 

@@ -85,6 +85,7 @@ def test_a_box_on_a_sheet_is_an_example_even_with_the_drawing_offline(tmp_path, 
         (["--area", "0,0,0.5,1"], lambda hit: hit["box"][0] < hit["page_size"][0] / 2),
         (["--skip-area", "0,0,0.5,1"], lambda hit: hit["box"][2] > hit["page_size"][0] / 2),
         (["--angle", "0,180"], lambda hit: abs(hit["angle"] % 180 - 90) > 80),
+        (["--angle", "0", "--angle", "180"], lambda hit: abs(hit["angle"] % 180 - 90) > 80),
         (["--scale", "0.95,2"], lambda hit: hit["scale"] >= 0.95),
     ],
 )
@@ -145,8 +146,15 @@ def test_a_bad_example_does_not_stop_the_others(search, tmp_path):
         ([LAMP, "--csv", "sheets/plant-01.pdf"], "ends in .csv"),
         ([LAMP, "--marked", "sheets"], "in the way"),
         (["labelled"], "holds no pictures"),
-        (["--saved", "nothing"], "no query is saved"),
-        (["--saved", "../index"], "a query's name"),
+        (["--saved", "nothing"], "no take-off or query is saved"),
+        (["--saved", "../index"], "no take-off or query is saved"),
+        *(
+            ([LAMP, option, value, option, value], f"{option} takes one value")
+            for option, value in [
+                *(("--saved", "a"), ("--area", "0,0,1,1"), ("--box", "1,1,9,9")),
+                *(("--page", "1"), ("--csv", "a.csv"), ("--top", "3")),
+            ]
+        ),
     ],
 )
 def test_a_mistake_gets_one_line_and_status_2(search, arguments, cause):

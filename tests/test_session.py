@@ -56,11 +56,12 @@ def test_a_saved_query_moves_with_its_archive(own_archive, monkeypatch):
     session.mark(session.ranking.candidates[-2], True)
     session.set_threshold(0.7)
     session.save("diodes")
+    before = seen(session)
     monkeypatch.chdir(shutil.copytree(own_archive, own_archive.with_name("elsewhere")))
     other = Session(Index())
     other.open("diodes")
     assert other.saved() == ["diodes"]
-    assert seen(other) == seen(session)
+    assert seen(other) == before
 
 
 def test_marks_lapse_on_a_redrawn_sheet_and_on_no_other(own_archive, tmp_path, caplog):
@@ -81,11 +82,11 @@ def test_a_session_replaces_only_its_own_saved_query(own_archive):
     first, second = started(), started()
     first.save("diodes")
     first.save("diodes")
-    with pytest.raises(OptionError, match="another query is saved"):
+    with pytest.raises(OptionError, match="another take-off is saved"):
         second.save("diodes")
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"form', "damaged"), ('{"format": 2}', "newer")])
+@pytest.mark.parametrize(("text", "cause"), [('{"form', "damaged"), ('{"format": 3}', "newer")])
 def test_a_saved_query_that_cannot_be_read_says_why(own_archive, text, cause):
     Path(".ridgefind/queries").mkdir()
     Path(".ridgefind/queries/old.json").write_text(text)

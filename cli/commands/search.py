@@ -1,12 +1,10 @@
 """`search`: find a symbol's occurrences."""
 
 import sys
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,36 +20,42 @@ from ridgefind.cli.examples import (
     numbers,
     parse_box,
 )
+from ridgefind.cli.exporting import (
+    CocoOption,
+    HtmlOption,
+    MarkedOption,
+    XlsxOption,
+    checked_targets,
+    note_left_out,
+    write_exports,
+)
 from ridgefind.cli.terminal import (
     JsonOption,
     ShardsOption,
     Status,
     answer_each,
     discard,
-    note,
+    option,
 )
 
 if TYPE_CHECKING:
     from ridgefind import Example, Filters, Index, Ranking
     from ridgefind.cli.listing import Listing
-    from ridgefind.exports import Kind
+    from ridgefind.takeoff import Count, Result
 
 app = typer.Typer()
 
-T = TypeVar("T")
-
-_AHEAD = 2  # searches that run at once
 _LAST_PAGE = 10_000  # no drawing has more
 _CLASHES = {
     "--saved": ("an example", "a filter", "--box", "--like or --unlike", "--save"),
     "--save": ("several examples", "a folder of examples"),
     "--top": ("--all", "--count", "--review", "--save", "--saved", "--threshold"),
     "a folder of examples": ("--top", "--box", "--like or --unlike"),
+    "--text with no example": (
+        *("--box", "--like or --unlike", "--save", "--threshold", "--review", "--explain"),
+        "an export",
+    ),
 }
-
-
-def _option(flag: str, metavar: str | None, text: str) -> typer.models.OptionInfo:
-    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
 
 
 @app.command()
@@ -66,54 +70,64 @@ def search(
     like: LikeOption = None,
     unlike: UnlikeOption = None,
     saved: SavedOption = None,
-    save: Annotated[str | None, _option("--save", "NAME", "Save the query.")] = None,
+    save: Annotated[str | None, option("--save", "NAME", "Save the query.")] = None,
     everything: Annotated[
-        bool, _option("--all", None, "List every hit, even on a terminal.")
+        bool, option("--all", None, "List every hit, even on a terminal.")
     ] = False,
-    top: Annotated[int | None, _option("--top", "K", "List the K best, however weak.")] = None,
+    top: Annotated[int | None, option("--top", "K", "List the K best, however weak.")] = None,
     threshold: Annotated[
-        float | None, _option("--threshold", "SCORE", "Accept from this score up, not from 0.5.")
+        float | None, option("--threshold", "SCORE", "Accept from this score up, not from 0.5.")
     ] = None,
-    count: Annotated[bool, _option("--count", None, "Total the hits by file and sheet.")] = False,
+    count: Annotated[bool, option("--count", None, "Total the hits by file and sheet.")] = False,
     review: Annotated[
-        bool, _option("--review", None, "Add what lies just under the threshold.")
+        bool, option("--review", None, "Add what lies just under the threshold.")
     ] = False,
     explain: Annotated[
-        bool, _option("--explain", None, "Give each measure's score and weight.")
+        bool, option("--explain", None, "Give each measure's score and weight.")
     ] = False,
+    by_text: Annotated[bool, option("--by-text", None, "With --count, total by tag.")] = False,
+    fold: Annotated[
+        str | None,
+        option("--fold", "PATTERN", "Total by the part of a tag in parentheses: '(*)-*'."),
+    ] = None,
     as_json: JsonOption = False,
+    text: Annotated[
+        str | None,
+        option("--text", "GLOB", "List the labels that match, or keep the hits whose tag does."),
+    ] = None,
     paths: Annotated[
-        list[str] | None, _option("--path", "GLOB", "Search only these files or folders.")
+        list[str] | None, option("--path", "GLOB", "Search only these files or folders.")
     ] = None,
     skip_paths: Annotated[
-        list[str] | None, _option("--skip-path", "GLOB", "Leave these out.")
+        list[str] | None, option("--skip-path", "GLOB", "Leave these out.")
     ] = None,
-    pages: Annotated[str | None, _option("--pages", "1,3-5", "Search only these pages.")] = None,
+    pages: Annotated[
+        list[str] | None, option("--pages", "1,3-5", "Search only these pages.")
+    ] = None,
     area: Annotated[
-        str | None, _option("--area", "X0,Y0,X1,Y1", "Search only here, in fractions of the page.")
+        str | None, option("--area", "X0,Y0,X1,Y1", "Search only here, in fractions of the page.")
     ] = None,
     skip_areas: Annotated[
         list[str] | None,
-        _option("--skip-area", "X0,Y0,X1,Y1", "Leave out a legend or title block."),
+        option("--skip-area", "X0,Y0,X1,Y1", "Leave out a legend or title block."),
     ] = None,
     angles: Annotated[
-        str | None, _option("--angle", "0,90", "Allow only these angles, in degrees.")
+        list[str] | None, option("--angle", "0,90", "Allow only these angles, in degrees.")
     ] = None,
     angle_tolerance: Annotated[
         float, typer.Option(metavar="DEGREES", help="How far off those angles a hit may be.")
     ] = 5.0,
-    scale: Annotated[str | None, _option("--scale", "LOW,HIGH", "Allow only these scales.")] = None,
+    scale: Annotated[str | None, option("--scale", "LOW,HIGH", "Allow only these scales.")] = None,
     mirrored: Annotated[
-        bool | None, _option("--mirrored/--not-mirrored", None, "Allow only one or the other.")
+        bool | None, option("--mirrored/--not-mirrored", None, "Allow only one or the other.")
     ] = None,
-    csv: Annotated[Path | None, _option("--csv", "FILE.csv", "Export a spreadsheet.")] = None,
-    html: Annotated[
-        Path | None, _option("--html", "FILE.html", "Export a report with pictures.")
+    xlsx: XlsxOption = None,
+    csv: Annotated[
+        Path | None, option("--csv", "FILE.csv", "Export the hits or, with --count, the totals.")
     ] = None,
-    marked: Annotated[
-        Path | None, _option("--marked", "DIR", "Export PDF copies with the hits marked.")
-    ] = None,
-    coco: Annotated[Path | None, _option("--coco", "FILE.json", "Export a COCO data set.")] = None,
+    html: HtmlOption = None,
+    marked: MarkedOption = None,
+    coco: CocoOption = None,
 ) -> None:
     """Find every occurrence of a symbol.
 
@@ -124,34 +138,44 @@ def search(
       ridgefind search valve.png
       ridgefind search plant.pdf --page 3 --box 120,80,150,104 --html valves.html
       ridgefind search examples/ --count --skip-area 0.6,0.85,1,1
+      ridgefind search --text 'FV-*'
     """
     from ridgefind import Filters, Index
     from ridgefind.cli.listing import Listing
-    from ridgefind.exports import check_target, export
+    from ridgefind.session import prefetch
+    from ridgefind.text import Fold
 
     filters = Filters(
         paths=paths or (),
         skip_paths=skip_paths or (),
-        pages=_parse_pages(pages) if pages else None,
+        pages=_parse_pages(",".join(pages)) if pages else None,
         area=parse_box(area) if area else None,
         skip_areas=tuple(map(parse_box, skip_areas or ())),
-        angles=numbers(angles, None, "a list of angles, such as 0,90") if angles else (),
+        angles=numbers(",".join(angles), None, "a list of angles, such as 0,90") if angles else (),
         angle_tolerance=angle_tolerance,
         mirrored=mirrored,
+        text=text,
     )
     if scale:
         low, high = numbers(scale, 2, "a range of scales, such as 0.5,2")
         filters = replace(filters, scale=(low, high))
-    examples = examples or []
-    if not examples and saved is None:
-        raise OptionError("give an example to search for, or --saved NAME")
+    examples, by_text = examples or [], by_text or fold is not None
+    labels_only = not examples and saved is None
+    if labels_only and text is None:
+        raise OptionError("give an example to search for, --text GLOB, or --saved NAME")
+    if by_text and not count:
+        raise OptionError("--by-text and --fold need --count")
+    folded = str if fold is None else Fold(fold)
     _refuse_clashes(
         {
             "an example": bool(examples),
             "several examples": len(examples) > 1,
             "a folder of examples": any(Path(each).is_dir() for each in examples),
             "a filter": filters != Filters(),
+            "an export": bool(xlsx or csv or html or marked or coco),
             "--all": everything,
+            "--explain": explain,
+            "--text with no example": labels_only,
             "--box": box is not None,
             "--count": count,
             "--like or --unlike": bool(like or unlike),
@@ -162,25 +186,50 @@ def search(
             "--top": top is not None,
         }
     )
-    wanted: dict[Kind, Path | None] = {"csv": csv, "html": html, "marked": marked, "coco": coco}
-    targets = {kind: target for kind, target in wanted.items() if target}
-    for kind, target in targets.items():
-        check_target(kind, target)
+    targets = checked_targets(
+        {
+            "xlsx": xlsx,
+            "totals" if count else "csv": csv,
+            "html": html,
+            "marked": marked,
+            "coco": coco,
+        }
+    )
 
     with Index(*index or ()) as archive:
         archive.snapshot()  # a missing index is the first thing to hear of
-        listing = Listing(archive, as_json, everything, count, review, explain)
+        if labels_only:
+            from ridgefind.cli.text import search_labels
+
+            status = search_labels(
+                archive,
+                filters,
+                as_json=as_json,
+                everything=everything,
+                count=count,
+                by_text=by_text,
+                fold=fold,
+                top=top,
+            )
+            note_left_out(archive)
+            raise typer.Exit(status)
+        listing = Listing(archive, as_json, everything, count, review, explain, by_text, fold)
         job = _Job(archive, listing, filters, load_lessons(like), load_lessons(unlike))
         job.top, job.threshold, job.save, job.keep = top, threshold, save, bool(targets)
         if saved is not None:
             status = answer_each([saved], job.rerun)
         else:
-            found = _ahead(examples, lambda path: job.find(path, page, box))
+            found = prefetch(lambda path: job.find(path, page, box), examples)
             status = answer_each(examples, lambda path: job.answer(path, next(found).result()))
-        if job.kept:
-            for kind, target in targets.items():
-                export(archive, job.kept, kind, target)
-                note(f"Wrote {target}")
+        whole = replace(job.count(), fold=folded)
+        if whole.results:
+            write_exports(archive, whole, targets, "tag" if by_text else None)
+        if job.answered:
+            note_left_out(archive, whole)
+        if job.answered and (by_text or text is not None):
+            from ridgefind.cli.text import note_unsearched
+
+            note_unsearched(archive, filters)
     raise typer.Exit(Status.ERROR if job.failed else status)
 
 
@@ -198,7 +247,15 @@ class _Job:
     save: str | None = None
     keep: bool = False
     failed: bool = False
+    answered: bool = False
     kept: "dict[str, Ranking]" = field(default_factory=dict)
+    saved: "Count | None" = None
+
+    def count(self) -> "Count":
+        """All that was kept for the exports."""
+        from ridgefind.takeoff import Count
+
+        return self.saved or Count.of(self.kept)
 
     def find(self, path: str, page: int, box: str | None) -> "Ranking | None":
         """One example's ranking; None for a folder. It prints nothing, so it may run early."""
@@ -224,11 +281,18 @@ class _Job:
         return self._report(path, self.save or Path(path).stem, ranking)
 
     def rerun(self, name: str) -> bool:
-        from ridgefind.session import Session
+        """List a saved take-off. A threshold holds for this run only."""
+        from ridgefind.takeoff import Takeoff, checked_threshold
 
-        session = Session(self.index)
-        session.open(name)
-        return self._report(name, name, session.ranking)
+        takeoff = Takeoff.open(self.index, name)
+        self.saved = count = takeoff.count()
+        if self.threshold is not None:
+            threshold, plan = checked_threshold(self.threshold), takeoff.plan
+            symbols = tuple(replace(each, threshold=threshold) for each in plan.symbols)
+            self.saved = count = takeoff.preview(replace(plan, symbols=symbols))
+        for symbol, result in count.results.items():
+            self._show(symbol if len(count.results) > 1 else name, result)
+        return bool(count.hits)
 
     def _count_folder(self, folder: Path) -> bool:
         from ridgefind.session import checked_example, example_files
@@ -247,29 +311,23 @@ class _Job:
         return any(found)
 
     def _report(self, query: str, name: str, ranking: "Ranking") -> bool:
-        from ridgefind.session import checked_threshold
+        from ridgefind.takeoff import Count, checked_threshold
 
         if self.threshold is not None:
             ranking = ranking.at(checked_threshold(self.threshold))
-        try:
-            self.listing.show(query, ranking)
-        except BrokenPipeError:
-            if not self.keep:
-                raise
-            discard(sys.stdout)  # the exports are still wanted
+        self._show(query, Count.of({name: ranking}).results[name])
         if self.keep:
             self.kept[query if name in self.kept else name] = ranking
         return bool(ranking.hits)
 
-
-def _ahead(paths: list[str], find: Callable[[str], T]) -> Iterator[Future[T]]:
-    """Each path's search in turn, with the next under way, so that no core waits on Python."""
-    pool = ThreadPoolExecutor(_AHEAD)
-    started = deque(pool.submit(find, path) for path in paths[:_AHEAD])
-    for path in paths[_AHEAD:]:
-        started.append(pool.submit(find, path))
-        yield started.popleft()
-    yield from started
+    def _show(self, query: str, result: "Result") -> None:
+        self.answered = True
+        try:
+            self.listing.show(query, result)
+        except BrokenPipeError:
+            if not self.keep:
+                raise
+            discard(sys.stdout)  # the exports are still wanted
 
 
 def _refuse_clashes(given: dict[str, bool]) -> None:

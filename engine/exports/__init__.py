@@ -1,1 +1,1 @@
-"""Rankings as files for other people and programs. Each format yields bytes, and writes nothing."""
+"""A count as files for other people and programs. Each format yields bytes, and writes nothing."""

@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ridgefind.engine.exports.views import (
-    Archive,
-    Rankings,
-    short_names,
-    tally,
-    to_png,
-    whole_page,
-)
+from ridgefind.engine.exports.views import Archive, left_out, to_png, whole_page
+from ridgefind.engine.takeoff.count import Count, short_names, tally
+
+_DESCRIPTION = "Symbols found by ridgefind"
+
+
+def is_ours(path: Path) -> bool:
+    """Whether a file is such a data set."""
+    with path.open("rb") as file:
+        return f'{{"info": {{"description": "{_DESCRIPTION}"'.encode() in file.read(100)
 
 
 def images_folder(name: str) -> str:
@@ -19,9 +21,9 @@ def images_folder(name: str) -> str:
     return f"{Path(name).stem}-images"
 
 
-def files(index: Archive, rankings: Rankings, name: str) -> Iterator[tuple[str, bytes]]:
+def files(index: Archive, count: Count, name: str) -> Iterator[tuple[str, bytes]]:
     """A picture of each sheet with a hit, then the JSON, whose boxes are in their pixels."""
-    hits = [(n, hit) for n, ranking in enumerate(rankings.values(), 1) for hit in ranking.hits]
+    hits = [(n, hit) for n, each in enumerate(count.results.values(), 1) for hit in each.hits]
     stored = {(sheet.path, sheet.page): sheet for sheet in index.sheets()}
     sheets = tally(hit for _, hit in hits)
     names = short_names(path for path, _ in sheets)
@@ -29,7 +31,7 @@ def files(index: Archive, rankings: Rankings, name: str) -> Iterator[tuple[str, 
     for number, (path, page) in enumerate(sheets, 1):
         sheet = stored[path, page]
         picture = whole_page(index, sheet)
-        height, width = picture.shape
+        height, width = picture.shape[:2]
         file_name = f"{images_folder(name)}/{number:06}.png"
         size = {"width": width, "height": height}
         source = {"drawing": names[path], "page": page}
@@ -52,13 +54,14 @@ def files(index: Archive, rankings: Rankings, name: str) -> Iterator[tuple[str, 
                 "segmentation": [],
                 "iscrowd": 0,
                 "score": round(hit.score, 4),
+                "attributes": {"text": hit.text, "area": count.area(hit)},
             }
         )
     data_set = {
-        "info": {"description": "Symbols found by ridgefind"},
+        "info": {"description": _DESCRIPTION, "left_out": left_out(index, count)},
         "licenses": [],
         "images": images,
-        "categories": [{"id": n, "name": symbol} for n, symbol in enumerate(rankings, 1)],
+        "categories": [{"id": n, "name": symbol} for n, symbol in enumerate(count.results, 1)],
         "annotations": annotations,
     }
     yield name, json.dumps(data_set).encode()

@@ -1,24 +1,20 @@
-"""What every view of a ranking needs: bands, counts, short names and pictures."""
+"""What every view of a count needs: pictures, and a list of what it left out."""
 
 import io
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import takewhile
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from ridgefind.engine.arrays import Box, Bytes
-from ridgefind.engine.search.hit import Hit, Spot
-from ridgefind.engine.search.ranking import REVIEW_BAND, Ranking
+from ridgefind.engine.search.hit import Spot
+from ridgefind.engine.takeoff.count import Count
 
 if TYPE_CHECKING:
+    from ridgefind.engine.store.omissions import Omission
     from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
 
-Band = Literal["hit", "review", "miss", "wrong"]
-Rankings = Mapping[str, Ranking]  # by the symbol's name
-SheetName = tuple[str, int]  # path and page
+REVIEW_COLOUR = "#d97706"
+LEFT_OUT = "Left out, or changed since it was indexed"
 
 _SURROUNDINGS = 1.3  # a thumbnail's side, to its hit's: enough to show a part that lies outside
 _FADED = 0.35  # the darkness of the ink there: plain to see, and plainly not what matched
@@ -32,23 +28,17 @@ class Archive(Protocol):
 
     def sheets(self) -> "list[StoredSheet]": ...
 
+    def omissions(self) -> "list[Omission]": ...
+
     def picture(
         self, path: str, page: int, box: Box | None = None, longest: int = 256
     ) -> Bytes: ...
 
 
-def band(ranking: Ranking, hit: Hit) -> Band:
-    """Whether a candidate is accepted, deserves a look, is a miss, or was marked wrong."""
-    if ranking.wrong and hit.spot in ranking.wrong:
-        return "wrong"
-    if hit.score >= ranking.threshold:
-        return "hit"
-    return "review" if hit.score >= ranking.threshold - REVIEW_BAND else "miss"
-
-
-def tally(hits: Iterable[Hit]) -> dict[SheetName, int]:
-    """The number of hits on each sheet that has any, by path and page."""
-    return dict(sorted(Counter((hit.path, hit.page) for hit in hits).items()))
+def left_out(index: Archive, count: Count | None = None) -> list[str]:
+    """A line for each thing that a count leaves out, or took from a drawing that has changed."""
+    unread = [f"{each.path}: {each.cause}" for each in index.omissions()]
+    return [*unread, *(count.notes if count else ())]
 
 
 def close_up(
@@ -79,17 +69,14 @@ def whole_page(index: Archive, sheet: "StoredSheet") -> Bytes:
     return index.picture(sheet.path, sheet.page, None, min(max(sheet.pixels), _LONGEST_PAGE))
 
 
-def short_names(paths: Iterable[str]) -> dict[str, str]:
-    """Each path without the folders that all of them share."""
-    parts = {path: Path(path).absolute().parts for path in paths}
-    levels = zip(*(each[:-1] for each in parts.values()), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    return {path: "/".join(each[max(shared, 1) :]) for path, each in parts.items()}
-
-
 def to_utf8(text: str) -> bytes:
     """Encode text that may hold a file name which is not UTF-8."""
     return text.encode(errors="backslashreplace")
+
+
+def valid(text: str) -> str:
+    """The same text, with escapes for any bytes of a file name that are not UTF-8."""
+    return to_utf8(text).decode()
 
 
 def to_png(picture: Bytes) -> bytes:

@@ -1,0 +1,130 @@
+"""Apply a plan to the rankings of its symbols: marks, areas left out, and one symbol to a spot."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgefind.engine.search.hit import Hit, Spot
+from ridgefind.engine.search.ranking import Ranking
+from ridgefind.engine.store.snapshot import StoredSheet
+from ridgefind.engine.takeoff.count import Place, Result, by_sheet
+from ridgefind.engine.takeoff.plan import Area, Mark, NamedSymbol, Plan, Sheet
+from ridgefind.engine.takeoff.spots import inside, same_spot
+
+
+class Outcome(NamedTuple):
+    """Each symbol's result by its name, and the marks that found no place."""
+
+    results: dict[str, Result]
+    unplaced: list[Mark]
+
+
+def apply_plan(
+    plan: Plan,
+    rankings: Sequence[Ranking],
+    live: Mapping[Sheet, StoredSheet],
+    superseded: set[Place],
+) -> Outcome:
+    """Settle the rankings, which are in the order of the symbols.
+
+    `live` are the indexed sheets that count, and `superseded` the places of those that do not.
+    """
+    holes = defaultdict(list)
+    for area in plan.areas:
+        if area.left_out and area.sheet in live:
+            holes[area.sheet.place].append(area)
+    results, unplaced = [], []
+    for symbol, ranking in zip(plan.symbols, rankings, strict=True):
+        result, lapsed = _marked(symbol, ranking, live)
+        filtered = {h.spot for h in result.added if not plan.filters.allows_sheet(h.path, h.page)}
+        results.append(_without(result, filtered | _left_out(result, holes, superseded)))
+        unplaced += lapsed
+    return Outcome({each.name: each for each in _shared_out(results)}, unplaced)
+
+
+def _marked(
+    symbol: NamedSymbol, ranking: Ranking, live: Mapping[Sheet, StoredSheet]
+) -> tuple[Result, list[Mark]]:
+    """Give each mark to the candidate at its spot. Boxes shift a little when an example changes."""
+    candidates = by_sheet(ranking.candidates if symbol.marks else ())
+    boxes = {
+        place: np.array([hit.box for hit in candidates[place]])
+        for place in {mark.sheet.place for mark in symbol.marks}
+    }
+    placed: dict[Spot, tuple[Hit, Mark]] = {}
+    added, lapsed = [], []
+    for mark in symbol.marks:
+        nearest = same_spot(mark.box, boxes[mark.sheet.place])
+        if mark.sheet not in live or (nearest is None and mark.origin == "format 1"):
+            lapsed.append(mark)
+        elif nearest is not None:
+            hit = candidates[mark.sheet.place][nearest]
+            placed[hit.spot] = hit, mark
+        elif mark.right:
+            size = live[mark.sheet].size
+            added.append(Hit(*mark.sheet.place, mark.box, size, 0.0, 1.0, False, 1.0, None, {}))
+    if lessons := [(hit, mark.right) for hit, mark in placed.values() if mark.origin != "settled"]:
+        right, wrong = ([hit for hit, right in lessons if right is want] for want in (True, False))
+        ranking = ranking.marked(right, wrong)
+    if symbol.threshold is not None:
+        ranking = ranking.at(symbol.threshold)
+    verdicts = {spot: mark.right for spot, (_, mark) in placed.items()}
+    verdicts |= {hit.spot: True for hit in added}
+    hits, review = ranking.hits, ranking.review
+    result = Result(symbol.name, symbol.colour, ranking, hits, review, tuple(added), verdicts)
+    if verdicts:
+        result = replace(result, hits=result.bands["hit"], review=result.bands["review"])
+    return result, lapsed
+
+
+def _left_out(
+    result: Result, holes: Mapping[Place, list[Area]], superseded: set[Place]
+) -> set[Spot]:
+    spots: set[Spot] = set()
+    for place, hits in by_sheet(result.candidates if holes or superseded else ()).items():
+        out = np.full(len(hits), place in superseded)
+        for area in holes.get(place, ()):
+            out |= inside(area.polygon, [hit.box for hit in hits])
+        spots.update(hits[n].spot for n in np.flatnonzero(out))
+    return spots
+
+
+def _without(result: Result, spots: set[Spot]) -> Result:
+    hits, review = (
+        [h for h in each if h.spot not in spots] for each in (result.hits, result.review)
+    )
+    return replace(result, hits=hits, review=review, left_out=frozenset(spots))
+
+
+def _shared_out(results: list[Result]) -> list[Result]:
+    """Let no spot count for two symbols: a mark has the first claim, and then the higher score.
+
+    The search has already weighed the symbols against each other. What is left to settle comes from
+    marks and lowered thresholds. A spot that another symbol holds needs no review either.
+    """
+    if len(results) < 2:
+        return results
+    claims = defaultdict(list)
+    for n, result in enumerate(results):
+        for counted, hits in ((True, result.hits), (False, result.review)):
+            for hit in hits:
+                strength = counted, hit.spot in result.verdicts, hit.score
+                claims[hit.path, hit.page].append((strength, n, hit))
+    rivals: list[dict[Spot, str]] = [{} for _ in results]
+    for here in claims.values():
+        here.sort(key=lambda claim: claim[0], reverse=True)
+        boxes = np.array([hit.box for _, _, hit in here])
+        owners = np.full(len(here), -1)  # the symbol that holds each box, once it does
+        for row, ((counted, _, _), n, hit) in enumerate(here):
+            others = np.flatnonzero((owners >= 0) & (owners != n))
+            if (taken := same_spot(hit.box, boxes[others])) is not None:
+                rivals[n][hit.spot] = results[owners[others[taken]]].name
+            elif counted:
+                owners[row] = n
+    return [
+        replace(_without(each, set(lost)), rivals=lost, left_out=each.left_out)
+        for each, lost in zip(results, rivals, strict=True)
+    ]
