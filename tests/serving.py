@@ -3,7 +3,6 @@
 import http.client
 import json
 import shutil
-import signal
 import subprocess
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
@@ -12,8 +11,21 @@ from commands import PATIENCE, RIDGEFIND
 
 
 class Server:
-    def __init__(self, url, folder):
-        self.url, self.folder, self.address = url, folder, urlsplit(url).netloc
+    def __init__(self, folder):
+        self.folder, self.address = folder, ":0"
+
+    def start(self):
+        """Serve the folder, on the same port as before if there was one."""
+        command = [RIDGEFIND, "serve", "--port", self.address.split(":")[1]]
+        self._process = subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.PIPE, text=True
+        )
+        self.url = self._process.stdout.readline().strip()
+        self.address = urlsplit(self.url).netloc
+
+    def stop(self):
+        self._process.terminate()
+        self._process.communicate()
 
     def request(self, path, body=None, **headers):
         """GET, or POST if there is a body. Returns the status and the content."""
@@ -27,12 +39,12 @@ class Server:
 
 
 @contextmanager
-def serving(archive, place):
-    """Serve a copy of the archive."""
-    folder = shutil.copytree(archive.folder, place / "archive")
-    command = [RIDGEFIND, "serve", "--port", "0"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield Server(process.stdout.readline().strip(), folder)
-        finally:
-            process.send_signal(signal.SIGTERM)
+def serving(folder, place):
+    """Serve a copy of an indexed folder."""
+    server = Server(shutil.copytree(folder, place / "archive"))
+    server.start()
+    try:
+        yield server
+    finally:
+        if server._process.returncode is None:
+            server.stop()

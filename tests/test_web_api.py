@@ -12,7 +12,7 @@ from serving import serving
 
 @pytest.fixture(scope="module")
 def server(archive, tmp_path_factory):
-    with serving(archive, tmp_path_factory.mktemp("served")) as running:
+    with serving(archive.folder, tmp_path_factory.mktemp("served")) as running:
         yield running
 
 
@@ -82,9 +82,9 @@ def test_nothing_is_served_but_the_page_and_the_index(server, path):
 
 
 def test_a_huge_upload_is_refused_unread(server, session):
-    status, answer = server.request(f"{session}/search", b"", **{"Content-Length": str(1 << 30)})
-    assert status == 413
-    assert "at most 32 MB" in answer["error"]
+    before = server.request(session)
+    assert server.request(f"{session}/search", b"", **{"Content-Length": str(1 << 30)})[0] == 413
+    assert server.request(session) == before
 
 
 def test_an_upload_of_untold_length_is_cut_off(server, session):
@@ -102,7 +102,7 @@ def test_an_upload_of_untold_length_is_cut_off(server, session):
         ("mark", {"hit": -1, "right": True}),
         ("mark", {"hit": 0, "right": "no"}),
         ("threshold", {"value": "nan"}),
-        ("save", {"name": "../outside"}),
+        ("save", {"name": " "}),
         ("undo", {}),
     ],
     ids=str,

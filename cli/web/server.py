@@ -18,8 +18,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ridgefind import Index, OptionError, RidgefindError
 from ridgefind.cli.terminal import note
-from ridgefind.cli.web.api import Api, answer
+from ridgefind.cli.web.examples import Examples
+from ridgefind.cli.web.fields import answer
+from ridgefind.cli.web.sessions import Sessions
+from ridgefind.cli.web.sheets import Sheets
+from ridgefind.cli.web.takeoffs import Takeoffs
 
+_MAX_BODY = 32 << 20  # bytes: a 24 MB photograph, once it is base64
 _HEADERS = [
     (
         "content-security-policy",
@@ -78,8 +83,13 @@ def serve(index: Index, host: str, port: int, open_browser: bool) -> None:
     address, port = listener.getsockname()[:2]
     public = not ipaddress.ip_address(address).is_loopback
     page = StaticFiles(directory=Path(__file__).resolve().with_name("page"), html=True)
+    sheets = Sheets(index)
+    examples = Examples(sheets)
+    parts = sheets, examples, Takeoffs(examples), Sessions(examples)
+    api = Mount("/api", routes=[route for part in parts for route in part.routes()])
     app = Starlette(
-        routes=[Mount("/api", routes=Api(index).routes()), Mount("/", page)],
+        routes=[api, Mount("/", page)],
+        max_body_size=_MAX_BODY,
         exception_handlers=dict.fromkeys((RidgefindError, OSError, HTTPException), _refusal),
     )
     config = uvicorn.Config(

@@ -1,5 +1,7 @@
 // The pad on which an example is sketched, or has its stray parts rubbed out.
 
+import { ask } from "./dom.js";
+
 const SHOWN = 420; // screen pixels of the pad's longer side
 const BLANK = 210; // pixels of a sketch
 const WIDTHS = { white: 26, black: 8 }; // of the rubber and the pen, in screen pixels
@@ -11,8 +13,8 @@ const tool = dialog.querySelector("form").elements.tool;
 let original = null;
 let strokes = [];
 
-// Edit an image, or a blank pad. Resolves to a data URL, or to null if the user cancels.
-export function edit(image) {
+// Edit an image, or a blank pad. `use` gets a data URL; if it refuses that, the pad stays open.
+export function edit(image, use) {
   original = image;
   strokes = [];
   pad.width = image?.naturalWidth ?? BLANK;
@@ -20,11 +22,7 @@ export function edit(image) {
   pad.style.width = `${(SHOWN * pad.width) / Math.max(pad.width, pad.height)}px`;
   tool.value = image ? "white" : "black";
   paint();
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue ? pad.toDataURL("image/png") : null);
-  });
+  ask(dialog, () => use(pad.toDataURL("image/png")));
 }
 
 function paint() {

@@ -5,13 +5,19 @@ import { pictureUrl } from "./api.js";
 const TILE = 512; // pixels
 const KEPT = 400; // tiles: a megabyte each, once decoded
 const LOADING = 4; // requests at a time, so that tiles that were scrolled past are never asked for
+const RETRY = 2000; // milliseconds before a tile that failed is asked for again
 
 export class Tiles {
   #tiles = new Map(); // by URL, the longest unused first
   #loading = 0;
+  #failed = false; // whether the last request did
 
   constructor(onLoad) {
     this.onLoad = onLoad;
+  }
+
+  get state() {
+    return { loading: this.#loading > 0, failed: this.#failed };
   }
 
   // Draw the part `view` of a sheet, with coarser tiles standing in for those not yet loaded.
@@ -28,13 +34,20 @@ export class Tiles {
     }
   }
 
+  #forget(url) {
+    this.#tiles.delete(url);
+    this.onLoad();
+  }
+
   #get(url, needed) {
     let image = this.#tiles.get(url);
     if (!image && needed && this.#loading < LOADING) {
       this.#loading++;
       image = new Image();
-      image.onload = image.onerror = () => {
+      image.onload = image.onerror = ({ type }) => {
         this.#loading--;
+        this.#failed = type === "error";
+        if (this.#failed) setTimeout(() => this.#forget(url), RETRY);
         this.onLoad();
       };
       image.src = url;

@@ -1,4 +1,4 @@
-// One sheet on a canvas: pan, zoom, drag a box, and click on a hit.
+// One sheet on a canvas: pan, zoom, drag a box, and click.
 
 import { Tiles } from "./tiles.js";
 
@@ -8,35 +8,53 @@ const HIT_SIZE = 70; // screen pixels of a hit that is zoomed to
 
 export class Viewer {
   sheet = null;
-  #hits = [];
-  #chosen = null;
+  pointer = [0, 0]; // on the sheet
+  onView = () => {};
   #origin = [0, 0]; // where the sheet's top left corner is on the canvas
   #zoom = 1; // screen pixels to a sheet unit
   #drag = null;
   #frame = 0;
-  #tiles = new Tiles(() => this.#redraw());
+  #tiles = new Tiles(() => this.redraw());
 
-  constructor(canvas, { onBox, onHit }) {
-    Object.assign(this, { canvas, onBox, onHit });
-    new ResizeObserver(() => this.#redraw()).observe(canvas);
+  // `onDraw` paints over the sheet, and `onTiles` hears whether it is still loading.
+  constructor(canvas, { onBox, onClick, onDraw, onTiles }) {
+    Object.assign(this, { canvas, onBox, onClick, onDraw, onTiles });
+    new ResizeObserver(() => this.redraw()).observe(canvas);
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     canvas.addEventListener("pointerdown", (event) => this.#press(event));
     canvas.addEventListener("pointermove", (event) => this.#move(event));
     canvas.addEventListener("pointerup", (event) => this.#release(event));
-    canvas.addEventListener("pointercancel", () => (this.#drag = null));
+    canvas.addEventListener("pointercancel", () => this.cancelDrag());
   }
 
   open(sheet) {
+    const isSame = this.sheet?.key === sheet?.key && `${this.sheet?.size}` === `${sheet?.size}`;
     this.sheet = sheet;
-    this.#hits = [];
-    this.fit();
+    if (isSame) this.redraw();
+    else this.fit();
   }
 
-  showHits(hits, chosen) {
-    this.#hits = hits;
-    this.#chosen = chosen;
-    this.#redraw();
+  get zoom() {
+    return this.#zoom;
+  }
+
+  // The point of the sheet in the middle of the canvas, and the zoom.
+  get view() {
+    const middle = this.#toSheet(this.#extent.map((side) => side / 2));
+    return [...middle, this.#zoom].map((value) => Number(value.toPrecision(6)));
+  }
+
+  set view([x, y, zoom]) {
+    if (this.sheet && Number.isFinite(x + y + zoom)) this.#centre([x, y, x, y], zoom);
+  }
+
+  // Say whether there was a drag to cancel.
+  cancelDrag() {
+    const had = this.#drag !== null;
+    this.#drag = null;
+    this.redraw();
+    return had;
   }
 
   fit() {
@@ -44,7 +62,8 @@ export class Viewer {
   }
 
   goTo(box) {
-    this.#centre(box, HIT_SIZE / Math.max(box[2] - box[0], box[3] - box[1]));
+    const close = HIT_SIZE / Math.max(box[2] - box[0], box[3] - box[1]);
+    this.#centre(box, Math.max(close, this.#fitZoom));
   }
 
   zoomBy(factor, about = this.#extent.map((side) => side / 2)) {
@@ -53,7 +72,7 @@ export class Viewer {
     const ratio = zoom / this.#zoom;
     this.#origin = about.map((at, axis) => at + (this.#origin[axis] - at) * ratio);
     this.#zoom = zoom;
-    this.#redraw();
+    this.redraw();
   }
 
   get #extent() {
@@ -74,7 +93,7 @@ export class Viewer {
     this.#origin = this.#extent.map(
       (side, axis) => (side - this.#zoom * (box[axis] + box[axis + 2])) / 2,
     );
-    this.#redraw();
+    this.redraw();
   }
 
   #toSheet(point) {
@@ -82,11 +101,10 @@ export class Viewer {
   }
 
   // A box on the sheet as x, y, width and height in whole device pixels, so that tiles abut.
-  #toScreen(box, margin = 0) {
-    const [x0, y0, x1, y1] = box.map((at, side) => {
-      const outwards = side < 2 ? -margin : margin;
-      return Math.round(devicePixelRatio * (this.#origin[side % 2] + at * this.#zoom + outwards));
-    });
+  #toScreen(box) {
+    const [x0, y0, x1, y1] = box.map((at, side) =>
+      Math.round(devicePixelRatio * (this.#origin[side % 2] + at * this.#zoom)),
+    );
     return [x0, y0, x1 - x0, y1 - y0];
   }
 
@@ -111,33 +129,28 @@ export class Viewer {
   }
 
   #move(event) {
-    if (!this.#drag) return;
     const point = [event.offsetX, event.offsetY];
-    if (this.#drag.pans) {
+    if (this.#drag?.pans) {
       this.#origin = this.#origin.map((at, axis) => at + point[axis] - this.#drag.last[axis]);
     }
-    this.#drag.last = point;
-    this.#redraw();
+    if (this.#drag) this.#drag.last = point;
+    this.pointer = this.#toSheet(point);
+    this.redraw();
   }
 
   #release(event) {
     if (!this.#drag) return;
     const { start, last, pans } = this.#drag;
+    const box = this.#draggedBox;
+    this.cancelDrag();
     if (Math.hypot(last[0] - start[0], last[1] - start[1]) >= DRAG) {
-      if (!pans) this.onBox(this.#draggedBox);
+      if (!pans) this.onBox(box, event);
     } else if (event.button === 0) {
-      const [x, y] = this.#toSheet(last);
-      const reach = DRAG / this.#zoom;
-      const hit = this.#hits.find(
-        ({ box: [x0, y0, x1, y1] }) => Math.max(x0 - x, x - x1, y0 - y, y - y1) < reach,
-      );
-      if (hit) this.onHit(hit);
+      this.onClick(this.#toSheet(last), event);
     }
-    this.#drag = null;
-    this.#redraw();
   }
 
-  #redraw() {
+  redraw() {
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
       if (this.sheet) this.#draw();
@@ -153,19 +166,10 @@ export class Viewer {
     const view = [...this.#toSheet([0, 0]), ...this.#toSheet(this.#extent)];
     const zoom = this.#zoom * devicePixelRatio;
     this.#tiles.draw(context, sheet, view, zoom, (box) => this.#toScreen(box));
-
-    const colours = getComputedStyle(canvas);
-    const outline = (box, colour, margin, pen) => {
-      context.strokeStyle = colours.getPropertyValue(`--${colour}`);
-      context.fillStyle = `${context.strokeStyle}1c`;
-      context.lineWidth = pen * devicePixelRatio;
-      context.fillRect(...this.#toScreen(box, margin));
-      context.strokeRect(...this.#toScreen(box, margin));
-    };
-    for (const hit of this.#hits) {
-      if (hit.band !== "miss") outline(hit.box, hit.band, 3, 2);
-      if (hit.hit === this.#chosen) outline(hit.box, "accent", 8, 3);
-    }
-    if (this.#drag && !this.#drag.pans) outline(this.#draggedBox, "accent", 0, 1);
+    this.onTiles(this.#tiles.state);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const at = (point) => point.map((value, axis) => this.#origin[axis] + value * this.#zoom);
+    this.onDraw(context, at, this.#drag && !this.#drag.pans ? this.#draggedBox : null);
+    this.onView();
   }
 }
