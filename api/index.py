@@ -37,13 +37,34 @@ def watch_upgrades(watcher: Watcher) -> None:
 class Index(Searcher):
     """An archive's index. `Index(a, b)` searches two shards as one; upkeep takes one at a time.
 
+    With the address of a Dask `scheduler`, each shard is searched on one of its workers, which must
+    see the shards under the same paths as this machine does.
+
     An index that an earlier release made is upgraded when it is first used. Upkeep imports the
     indexer when it is called, so that a search does not wait for it.
     """
 
+    def __init__(
+        self, folder: PathName | None = None, *shards: PathName, scheduler: str | None = None
+    ) -> None:
+        super().__init__(folder, *shards)
+        self._cluster = None
+        if scheduler:
+            from ridgefind.engine.store.remote import Cluster
+
+            self._cluster = Cluster(scheduler)
+
+    def close(self) -> None:
+        """Let go of the index's files and of any scheduler. They open again on the next use."""
+        super().close()
+        if self._cluster:
+            self._cluster.close()
+
     def snapshot(self) -> "Snapshot":
         """A consistent view of what is committed now. An older one lives while it is in use."""
-        return _upgrading(super().snapshot)
+        snapshot = _upgrading(super().snapshot)
+        snapshot.spread = self._cluster
+        return snapshot
 
     def omissions(self) -> "list[Omission]":
         """The drawings that a count leaves out, or counts in a state that they no longer have."""

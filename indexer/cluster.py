@@ -6,26 +6,46 @@ import queue
 import threading
 import time
 from concurrent.futures import CancelledError
-
-from distributed import Client, Future, KilledWorker
+from typing import TYPE_CHECKING
 
 from ridgefind.engine.errors import RidgefindError
+from ridgefind.engine.scheduler import cannot_run, connect
 from ridgefind.indexer.jobs import AnyJob, Fault, Limits, Outcome
 from ridgefind.indexer.worker import Worker
 
-_CONNECT_SECONDS = 10  # longer suits a busy scheduler, and is slow to report a wrong address
-_RECOUNT_SECONDS = 5.0  # machines may join and leave during a run
+if TYPE_CHECKING:
+    from distributed import Future
 
-_mine = threading.local()
+_RECOUNT_SECONDS = 5.0  # machines may join and leave during a run
+_IDLE_SECONDS = 30.0  # a helper process then ends, even if its run was killed and could not say so
+
+# A Dask worker's helper processes between two tasks, with the timers that will end them.
+_idle: dict[Worker, threading.Timer] = {}
+_idle_lock = threading.Lock()
 
 
 def run_jobs(jobs: list[AnyJob], limits: Limits) -> list[Outcome]:
-    """A cluster's task. The thread keeps its process for later ones."""
-    if getattr(_mine, "limits", None) != limits:
-        if hasattr(_mine, "worker"):
-            _mine.worker.release()
-        _mine.worker, _mine.limits = Worker(limits), limits
-    return [_mine.worker.run(job) for job in jobs]
+    """A cluster's task. Its helper process is kept for a while, for later ones."""
+    with _idle_lock:
+        worker = next((each for each in _idle if each.limits == limits), None) or Worker(limits)
+        if timer := _idle.pop(worker, None):
+            timer.cancel()
+    try:
+        return [worker.run(job) for job in jobs]
+    finally:
+        timer = threading.Timer(_IDLE_SECONDS, release_idle, [worker])
+        timer.daemon = True
+        with _idle_lock:
+            _idle[worker] = timer
+            timer.start()
+
+
+def release_idle(only: Worker | None = None) -> None:
+    """End the helper processes that have nothing to do, or one of them."""
+    with _idle_lock:
+        for worker in [each for each in _idle if only in (None, each)]:
+            _idle.pop(worker).cancel()
+            worker.release()
 
 
 class ClusterPool:
@@ -33,12 +53,7 @@ class ClusterPool:
 
     def __init__(self, address: str, limits: Limits) -> None:
         self._address, self._limits = address, limits
-        try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise RidgefindError(
-                f"no Dask scheduler answers at {address}; start one with `dask scheduler`"
-            ) from error
+        self._client = connect(address)
         self._batches: dict[Future[list[Outcome]], list[AnyJob]] = {}
         self._ended: queue.SimpleQueue[Future[list[Outcome]]] = queue.SimpleQueue()
         self._threads, self._counted_at = 0, -_RECOUNT_SECONDS
@@ -65,6 +80,8 @@ class ClusterPool:
 
     def collect(self, seconds: float) -> list[Outcome] | None:
         """The outcomes of any one batch, or None if none ends in time."""
+        from distributed import KilledWorker
+
         try:
             future = self._ended.get(timeout=seconds)
         except queue.Empty:
@@ -79,13 +96,13 @@ class ClusterPool:
         except (CancelledError, OSError) as error:
             raise self._lost() from error
         except (ImportError, RuntimeError) as error:
-            raise RidgefindError(
-                f"the cluster cannot run the job ({error!r:.120}); "
-                "install this version of ridgefind on the scheduler and every worker"
-            ) from error
+            raise cannot_run(error) from error
 
     def close(self) -> None:
-        """Withdraw the batches that are left."""
+        """Withdraw the batches that are left, and let the machines end their helper processes."""
+        with contextlib.suppress(OSError, RuntimeError, CancelledError):
+            if self._client.status == "running":
+                self._client.run(release_idle, on_error="ignore")
         self._client.close()
 
     def _check_connection(self) -> None:

@@ -1,6 +1,7 @@
 """The one writer's lock. The system drops it when its holder dies, however that happens."""
 
 import contextlib
+import getpass
 import logging
 import os
 import socket
@@ -9,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
-import psutil
 
 from ridgefind.engine.errors import StoreError
 
@@ -30,7 +30,9 @@ def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
         logging.getLogger("ridgefind").info("Waiting, since %s.", news)
         lock.acquire()
     try:
-        user = f"{psutil.Process().username()}@{socket.gethostname()}"
+        user = socket.gethostname()
+        with contextlib.suppress(KeyError, OSError, ImportError):  # a container's user has no name
+            user = f"{getpass.getuser()}@{user}"
         since = time.strftime("%Y-%m-%d %H:%M:%S")
         (folder / HOLDER).unlink(missing_ok=True)
         (folder / HOLDER).write_bytes(f"process {os.getpid()} of {user}, since {since}".encode())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from ridgefind.engine.cores import core_count
-from ridgefind.engine.errors import OptionError
+from ridgefind.indexer.cluster import ClusterPool
 from ridgefind.indexer.jobs import AnyJob, Fault, Limits, Outcome
 from ridgefind.indexer.worker import Worker
 
@@ -33,13 +33,9 @@ class Pool(Protocol):
 
 def open_pool(workers: int | None, scheduler: str | None, limits: Limits) -> Pool:
     """A scheduler's cluster, or else processes on this machine: one a core by default."""
-    if not scheduler:
-        return LocalPool(workers or core_count(), limits)
-    try:
-        from ridgefind.indexer.cluster import ClusterPool
-    except ModuleNotFoundError as error:
-        raise OptionError("a scheduler needs Dask; install ridgefind[cluster]") from error
-    return ClusterPool(scheduler, limits)
+    if scheduler:
+        return ClusterPool(scheduler, limits)
+    return LocalPool(workers or core_count(), limits)
 
 
 def outcomes_of(pool: Pool, jobs: Iterable[AnyJob]) -> Iterator[Outcome]:

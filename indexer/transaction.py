@@ -2,6 +2,7 @@
 
 import json
 import os
+import uuid
 from pathlib import Path
 
 import lmdb
@@ -31,6 +32,7 @@ def create(folder: Path, manifest: Manifest, head_name: str = HEAD) -> None:
     head = Head(FORMAT, next_generation(folder), DESCRIPTORS, FIRST_ROOM)
     path = catalog_path(folder, head.catalog)
     path.touch()
+    manifest.lineage = uuid.uuid4().hex
     _apply(Environment(path, head.room), {Kind.MANIFEST.key(): _encoded(manifest.to_json())})
     publish_head(folder, head_name, head)
 

@@ -50,7 +50,7 @@ class Worker:
     """Runs one job at a time, and starts a new process whenever the last has died."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+        self.limits = limits
         self._process: _Process | None = None
         self._lock = threading.Lock()
         self._closed = False
@@ -89,7 +89,7 @@ class Worker:
             if self._closed:
                 raise RidgefindError("indexing was stopped")
             if self._process is None or self._process.stopped.is_set():
-                self._process = _Process(self._limits)
+                self._process = _Process(self.limits)
             return self._process
 
 

@@ -43,7 +43,7 @@ def build(folders, rng, policy=never_merge, most=300):
     for folder in folders:
         with writing(folder, create=True) as writer:
             for number in range(12):
-                path = f"{folder}-{number}.png"
+                path = f"{folder.as_posix()}-{number}.png"
                 truth[path] = random_rows(rng, int(rng.integers(1, most)) * (number != 5))
                 put(writer, path, truth[path])
                 if rng.random() < 0.3:

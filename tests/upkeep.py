@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -158,6 +159,14 @@ def reader_of(drawing):
     mark = Path(f"{drawing}.seen")
     wait_until(mark.exists)
     return tuple(map(int, mark.read_text().split()))
+
+
+def has_ended(process):
+    """Whether a process of psutil's is dead, reaped or not."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE or not process.is_running()
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_until(condition):

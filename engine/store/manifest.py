@@ -74,6 +74,8 @@ class Manifest:
     """One committed state of an index."""
 
     home: str  # where the index was when it was last written
+    # Sheets keep their ids for as long as this stays the same. A rebuild or an upgrade changes it.
+    lineage: str = ""
     segments: list[SegmentEntry] = field(default_factory=list)
     layouts: dict[str, Layout] = field(default_factory=dict)
     waiting: set[int] = field(default_factory=set)  # sheets of drawings that are not finished

@@ -24,9 +24,10 @@ def absolute_path(stored: str, folder: PathName) -> str:
     return os.path.normpath(os.path.join(folder, stored))  # noqa: PTH118 (Path is 5 times slower)
 
 
-def shown_path(absolute: str) -> str:
+def shown_path(absolute: str, working_folder: str = "") -> str:
     """A path with forward slashes, and from the working folder if it lies below that."""
-    return absolute.removeprefix(os.getcwd() + os.sep).replace(os.sep, "/")  # noqa: PTH109
+    start = working_folder or os.getcwd()  # noqa: PTH109 (making a Path takes longer)
+    return absolute.removeprefix(start + os.sep).replace(os.sep, "/")
 
 
 def canonical(path: PathName) -> str:

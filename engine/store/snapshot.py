@@ -2,11 +2,11 @@
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -41,17 +41,73 @@ class StoredSheet:
     ocr: bool = False  # whether its lettering has been read from its ink
 
 
+class Share(NamedTuple):
+    """One shard's part of a snapshot, from which another machine can open that part alone."""
+
+    folder: Path
+    lineage: str
+    first_id: int
+    visible: bytes  # a bit for each of the shard's own ids
+    working_folder: str
+
+
+T = TypeVar("T")
+Spread = Callable[[Sequence[Share], Callable[..., Any], tuple[Any, ...]], list[Any]]
+
+
 class Snapshot:
     """What was committed when it was opened, whatever a writer does later. Threads may share it."""
+
+    spread: Spread | None = None  # how `map` reaches other machines
 
     def __init__(self, folders: Sequence[Path]) -> None:
         unique = dict.fromkeys(Path(folder).resolve() for folder in folders)
         self._shards = [Shard(folder) for folder in unique]
         counts = (shard.manifest.next_sheet for shard in self._shards)
         self._first_ids = list(itertools.accumulate(counts, initial=0))
-        self._working_folder = Path.cwd()
+        self._working_folder = str(Path.cwd())
         self._sheets: dict[int, StoredSheet] = {}
         self._tables: dict[str, Table] = {}
+
+    @classmethod
+    def of_share(cls, shard: Shard, share: Share) -> Self:
+        """One shard's sheets of another process's snapshot, with the ids and paths it gave them."""
+        wanted = np.flatnonzero(np.unpackbits(np.frombuffer(share.visible, np.uint8)))
+        snapshot = cls(())
+        snapshot._shards, snapshot._first_ids = [shard], [share.first_id]
+        snapshot._working_folder = share.working_folder
+        snapshot._segments = segments = [
+            (segment, segment.ids + share.first_id, visible & np.isin(segment.ids, wanted))
+            for segment, visible in zip(shard.segments, shard.visible, strict=True)
+        ]
+        found = sum(np.count_nonzero(visible) for _, _, visible in segments)
+        if found != len(wanted) or shard.manifest.lineage != share.lineage:
+            raise StoreError(
+                f"the shard at {share.folder} is not the same on its worker; if it has just been "
+                "changed, search again"
+            )
+        return snapshot
+
+    def map(self, function: Callable[..., T], *arguments: object) -> list[T]:
+        """The results of `function(part, *arguments)`, for parts that hold each sheet once.
+
+        Here the one part is this snapshot. On a cluster, each shard is a part. Its sheets have the
+        same ids and paths as here, but its rows have other numbers.
+        """
+        if self.spread is None:
+            return [function(self, *arguments)]
+        return self.spread(self._shares, function, arguments)
+
+    @cached_property
+    def _shares(self) -> list[Share]:
+        visible = np.zeros(self._first_ids[-1], bool)
+        for _, ids, seen in self._segments:
+            visible[ids[seen]] = True
+        bits = (np.packbits(each).tobytes() for each in np.split(visible, self._first_ids[1:-1]))
+        return [
+            Share(shard.folder, shard.manifest.lineage, first_id, own, self._working_folder)
+            for shard, first_id, own in zip(self._shards, self._first_ids, bits, strict=False)
+        ]
 
     def __enter__(self) -> Self:
         return self
@@ -67,7 +123,7 @@ class Snapshot:
     @property
     def stale(self) -> bool:
         """Whether anything has been committed since, or paths now start from another folder."""
-        outdated = not self._shards or Path.cwd() != self._working_folder
+        outdated = not self._shards or str(Path.cwd()) != self._working_folder
         return outdated or any(shard.stale for shard in self._shards)
 
     @cached_property
@@ -83,7 +139,8 @@ class Snapshot:
             shard, local = self._home(id)
             fields = shard.catalog.json(Kind.SHEET.key(local))
             path = shard.locate(fields["path"])
-            fields |= {"path": shown_path(path), "archive_path": shard.archive_path(path)}
+            shown = shown_path(path, self._working_folder)
+            fields |= {"path": shown, "archive_path": shard.archive_path(path)}
             fields |= {"size": tuple(fields["size"]), "pixels": tuple(fields["pixels"])}
             self._sheets[id] = StoredSheet(id, **fields)
         return self._sheets[id]
