@@ -35,8 +35,7 @@ def extract(job: AnyJob) -> Iterator[Answer]:
         else:
             yield from _described(job)
     except DrawingError as error:
-        from_system = getattr(error.__cause__, "errno", None)  # the disk's fault, not the file's
-        yield Fault(str(error), lasting=not from_system)
+        yield Fault(str(error), lasting=True)
     except RidgefindError as error:
         yield Fault(str(error))
     except OSError as error:
@@ -49,7 +48,7 @@ def extract(job: AnyJob) -> Iterator[Answer]:
 
 def _surveyed(job: Job) -> Iterator[Survey | DescribedSheet]:
     digest = digest_of(job.path)
-    pages = count_pages(job.path) if Path(job.path).suffix.lower() in _PAGED else 0
+    pages = count_pages(job.path, job.places) if Path(job.path).suffix.lower() in _PAGED else 0
     if pages <= 1:
         for sheet in _described(job):
             pages = sheet.page
@@ -59,7 +58,8 @@ def _surveyed(job: Job) -> Iterator[Survey | DescribedSheet]:
 
 def _described(job: Job) -> Iterator[DescribedSheet]:
     # Unlike a loop, `map` lets go of one sheet's ink before it reads the next.
-    return map(_describe, read_sheets(job.path, job.pages), itertools.repeat(job.whole_only))
+    sheets = read_sheets(job.path, job.pages, job.places, enlarge=not job.whole_only)
+    return map(_describe, sheets, itertools.repeat(job.whole_only))
 
 
 def _describe(sheet: Sheet, whole_only: bool) -> DescribedSheet:
@@ -70,7 +70,7 @@ def _describe(sheet: Sheet, whole_only: bool) -> DescribedSheet:
         "pixels": sheet.ink.shape[::-1],
         "block": sheet.block,
     }
-    references = tuple((path, reference_stamp(path)) for path in ())
+    references = tuple((path, reference_stamp(path)) for path in sheet.references)
     description = describe(sheet, whole_only=whole_only)
     return DescribedSheet(facts, pack_labels(sheet.labels), description, sheet.undrawn, references)
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from upkeep import COMMAND, add_inline, built, draw
+from upkeep import COMMAND, add_inline, built, draw, needs_symlinks
 
 NAMES = [
     "UPPER.PNG",
@@ -42,6 +42,7 @@ def test_odd_names_come_back_as_they_can_be_opened():
     assert index.compact().sheets == len(NAMES)
 
 
+@needs_symlinks
 def test_links_are_followed_but_nothing_is_taken_twice():
     draw(Path("plant/real/a.png"), 0)
     draw(Path("elsewhere/b.png"), 1)
@@ -56,6 +57,7 @@ def test_links_are_followed_but_nothing_is_taken_twice():
     assert paths(index) == ["elsewhere/b.png", "plant/real/a.png"]
 
 
+@needs_symlinks
 def test_a_link_to_a_share_that_is_away_keeps_its_drawings():
     draw(Path("share/a.png"), 0)
     Path("plant").mkdir()
@@ -80,13 +82,13 @@ def test_hidden_and_marked_folders_are_indexed_only_when_named():
 def test_the_commands_name_what_they_skip_and_say_so_in_their_status():
     for name in NAMES:
         draw(Path("plant", name), 0)
-    for name in ("old.DWG", "older.dwg", "notes.txt", "\x1b[2Jbad.pdf"):
+    for name in ("old.DGN", "older.dgn", "notes.txt", "\x1b[2Jbad.pdf"):
         Path("plant", name).write_text("no drawing")
     os.mkfifo("plant/pipe.png")
     done = command("index", "plant", "--workers", "1")
     assert done.returncode == 3
     assert "7 added, 1 failed, 2 unsupported, 1 unreachable" in done.stdout
-    for words in ("as DXF or PDF (2 files)", "old.DWG", "bad.pdf: ", "pipe.png: not a regular"):
+    for words in ("as DXF or PDF (2 files)", "old.DGN", "bad.pdf: ", "pipe.png: not a regular"):
         assert words in done.stderr
     assert "\x1b" not in done.stderr
     assert "notes" not in done.stderr

@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 from types import SimpleNamespace
 
+import ezdxf
 import pytest
 from commands import invoke
 from upkeep import add_inline, built, draw, held
@@ -149,3 +150,27 @@ def test_lettering_is_added_from_stored_ink_once_and_kept_for_revisions(monkeypa
         for id in ids[visible & Vocabulary(words).sheets_with(["7"])]
     ]
     assert sorted(tagged) == ["plant/unit/c.png", "plant/unit/d.png"]
+
+
+def test_a_drawing_is_read_again_when_its_external_reference_comes_or_changes():
+    def write_grid(radius):
+        grid = ezdxf.new()
+        grid.modelspace().add_circle((50, 50), radius)
+        grid.saveas("shared/grid.dxf")
+
+    host = ezdxf.new()
+    host.add_xref_def("../shared/grid.dxf", "grid")
+    host.modelspace().add_blockref("grid", (0, 0))
+    host.modelspace().add_lwpolyline([(0, 0), (100, 0), (100, 100)])
+    host.saveas("plant/host.dxf")
+    Path("shared").mkdir()
+    write_grid(20)
+    index = built("index", "plant")
+    assert index.omissions() == [("plant/host.dxf", "undrawn", "not drawn: ../shared/grid.dxf")]
+    assert add_inline(index, ["plant", "shared"]).changed == ["plant/host.dxf"]
+    assert index.omissions() == []
+    assert not add_inline(index, "plant").changed
+    write_grid(30.5)
+    assert kinds(index) == {"plant/host.dxf": "changed", "shared/grid.dxf": "changed"}
+    add_inline(index, ["plant", "shared"])
+    assert held(index) == held(built("fresh", ["plant", "shared"]))

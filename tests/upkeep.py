@@ -122,7 +122,7 @@ if "import serve" in sys.orig_argv[-1]:
 
     sound = read.read_sheets
 
-    def faulty(path, *arguments):
+    def faulty(path, *arguments, **options):
         name, mark = Path(path).stem, Path(f"{path}.seen")
         first_time = not mark.exists()
         if first_time:
@@ -140,7 +140,7 @@ if "import serve" in sys.orig_argv[-1]:
         if name == "noisy":
             print("noise")
             os.write(2, b"noise")
-        return sound(path, *arguments)
+        return sound(path, *arguments, **options)
 
     read.read_sheets = faulty
 """

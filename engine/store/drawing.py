@@ -43,7 +43,7 @@ class DrawingEntry:
     target: str | None = None  # where its path really leads, if that goes through a symbolic link
     outdated: bool = False  # whether reading the same bytes again would give better sheets
     ocr: bool | None = None  # whether its lettering has been read; None if nobody asked for that
-    undrawn: list[str] = field(default_factory=list)  # external references that its sheets lack
+    undrawn: list[str] = field(default_factory=list)  # references and parts that its sheets lack
     # The other files that its sheets depend on, each with its size and time or, if absent, None.
     references: dict[str, list[int] | None] = field(default_factory=dict)
     reach: int = 0  # a checksum of the places to which references could be followed

@@ -18,8 +18,8 @@ class Omission(NamedTuple):
     """A drawing or a folder that a count may be wrong about.
 
     The kinds "failed", "unsupported", "unreachable" and "unread" could not be indexed as they are.
-    "changed" and "missing" are counted as they were when they were indexed. "undrawn" lacks its
-    external references. "unchecked" says that the disk was too slow to look at every drawing.
+    "changed" and "missing" are counted as they were when they were indexed. "undrawn" lacks
+    external references or parts. "unchecked" says that the disk was too slow to look at every drawing.
     """
 
     path: str
@@ -51,7 +51,7 @@ def omissions(shards: Sequence[Shard], hidden: Sequence[set[str]]) -> list[Omiss
                 continue
             indexed.append(_Indexed(shard, path, entry))
             if entry.undrawn:
-                cause = f"external references were not drawn: {', '.join(entry.undrawn)}"
+                cause = f"not drawn: {', '.join(entry.undrawn)}"
                 found.append(Omission(path, "undrawn", cause))
     found += _differences(indexed)
     shown = {each._replace(path=shown_path(each.path)) for each in found}
