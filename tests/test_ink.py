@@ -194,3 +194,21 @@ def test_a_line_as_bright_as_its_fill_is_ink(pen, fill, paper):
     picture = painted(share, pen, ground)
     picture[200:203], share[200:203] = 255 - np.array(paper), 1
     assert_same_ink(read_image(picture).ink, share > 0.5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_faint_stroke_in_a_shadowed_photo_is_whole_and_the_ruling_is_paper(seed):
+    random, share = np.random.default_rng(seed), np.zeros((500, 900))
+    for x in range(100, 900, 140):
+        cv2.circle(share, (x, int(random.integers(100, 400))), 50, 1, 5)
+    pressure = cv2.resize(random.uniform(0.33, 0.55, (12, 20)), (900, 500))
+    ruling = np.zeros_like(share)
+    ruling[::45] = ruling[1::45] = ruling[:, ::45] = ruling[:, 1::45] = 0.17
+    marks = cv2.GaussianBlur(np.maximum(share * pressure, ruling), (0, 0), 1.3)
+    photo = np.linspace(80, 230, 900) * (1 - marks) + random.normal(0, 2.5, share.shape)
+    sheet = read_image(photo := photo.astype(np.uint8))
+    assert_same_ink(sheet.ink, share > 0, strays=30)
+    assert (parts(sheet.ink), sheet.shade, sheet.pens) == (6, None, None)
+    x, y, width, height = cv2.boundingRect(share[:, :170].astype(np.uint8))
+    crop = np.s_[y - 4 : y + height + 4, x - 4 : x + width + 4]
+    assert_same_ink(read_image(photo[crop]).ink, sheet.ink[crop], strays=10)

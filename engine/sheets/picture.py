@@ -10,6 +10,7 @@ from ridgefind.engine.arrays import Bytes, Ink
 from ridgefind.engine.sheets.colours import find_pens
 from ridgefind.engine.sheets.ink import WIDEST_LINE, find_ink
 from ridgefind.engine.sheets.paper import FAINTEST, survey
+from ridgefind.engine.sheets.photos import add_faint_strokes, evenly_lit, has_flat_paper
 from ridgefind.engine.sheets.sheet import DEFAULT_DPI, Label, Sheet
 
 _ZOOM = 3
@@ -42,9 +43,15 @@ def to_sheet(
     grey, paper = survey(drawn)
     negative = grey is not drawn
     is_clean = paper.contrast == FAINTEST  # in grain, colour is the noisiest part
-    if picture.ndim == 3 and is_clean and _darken_hidden_lines(picture, grey, negative):
+    is_photo = not has_flat_paper(grey)
+    if is_photo:
+        grey, paper = survey(evenly_lit(grey), positive=True)
+    elif picture.ndim == 3 and is_clean and _darken_hidden_lines(picture, grey, negative):
         paper = survey(grey, positive=True)[1]
     ink, shade = find_ink(grey, paper)
+    if is_photo or not is_clean:
+        add_faint_strokes(grey, ink, shade)
+        shade = shade if shade is not None and shade.any() else None
     is_small = enlarge and ink.size <= _LARGEST_SCREENSHOT
     is_screenshot = is_small and (max(ink.shape) <= _TINY or _is_thin(ink))
     pens = find_pens(picture, grey, ink, negative, thin=is_screenshot)
