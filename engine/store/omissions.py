@@ -19,7 +19,7 @@ class Omission(NamedTuple):
 
     The kinds "failed", "unsupported", "unreachable" and "unread" could not be indexed as they are.
     "changed" and "missing" are counted as they were when they were indexed. "undrawn" lacks
-    external references or parts. "unchecked" says that the disk was too slow to look at every drawing.
+    external references or parts. "unchecked" says that the disk was too slow to look at them all.
     """
 
     path: str
