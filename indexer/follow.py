@@ -35,6 +35,7 @@ class Follower:
         self._writer, self._crawl, self._reach, self._report = writer, crawl, reach, report
         self.files: dict[str, File] = {}
         self.moved: dict[str, str] = {}  # the old path of each new one
+        self._around = reach.beside | reach.covered  # the folders that a shell's `*` has listed
         self._follow_links()
         moves = self._follow_bytes()
         for old, new in self._renamed_archives():
@@ -111,7 +112,7 @@ class Follower:
 
     def _renamed_archives(self) -> list[tuple[str, str]]:
         """The old and new paths of indexed folders whose inodes the crawl has met elsewhere."""
-        beside = {folder: stamp for folder in self._reach.beside if (stamp := stamp_at(folder))}
+        beside = {folder: stamp for folder in self._around if (stamp := stamp_at(folder))}
         places = {stamp[3:]: path for path, stamp in (beside | self._crawl.folders).items()}
         return [
             (old, places[archive[1:]])
@@ -176,7 +177,7 @@ class Follower:
         """Record the folders that this run was given, and forget those that hold nothing."""
         archives = {path: each for path, each in self._writer.archives.items() if each.device}
         named = self._crawl.roots & self._crawl.folders.keys()
-        for folder in named | {parent_of(root) for root in self._crawl.roots & self.files.keys()}:
+        for folder in named | self._around:
             if stamp := stamp_at(folder):
                 was_named = folder in archives and archives[folder].named
                 archives[folder] = Archive(folder in named or was_named, stamp.device, stamp.inode)

@@ -28,7 +28,7 @@ class Plan:
 
     def __init__(self, writer: Writer, crawl: Crawl, report: Report, options: Options) -> None:
         self._writer, self._crawl, self._report, self._options = writer, crawl, report, options
-        self._reach = Reach(crawl, writer.unfinished | writer.drawings)
+        self._reach = Reach(crawl, writer.unfinished | writer.drawings, writer.archives)
         follower = Follower(writer, crawl, self._reach, report)
         self.files = follower.files
         self.places = self._places()

@@ -10,6 +10,7 @@ from pathlib import Path
 from ridgefind.engine.files import is_hidden
 from ridgefind.engine.sheets.read import is_drawing
 from ridgefind.engine.store.drawing import DrawingEntry, stamp_at
+from ridgefind.engine.store.manifest import Archive
 from ridgefind.engine.store.paths import enclosing, first_missing, parent_of
 from ridgefind.indexer.crawl import Crawl
 
@@ -23,13 +24,20 @@ class Reach:
     the folders round them. `unreachable` gives the cause for each place that could not be seen.
     """
 
-    def __init__(self, crawl: Crawl, known: Mapping[str, DrawingEntry]) -> None:
+    def __init__(
+        self, crawl: Crawl, known: Mapping[str, DrawingEntry], archives: Mapping[str, Archive]
+    ) -> None:
         self._crawl, self._known = crawl, known
         self.unreachable = _unreachable(crawl, known)
         self.beside = {parent_of(root) for root in crawl.roots if root in crawl.drawings}
         siblings = Counter(map(parent_of, crawl.roots))
         globbed = self.beside | {folder for folder, count in siblings.items() if count > 1}
-        self._covered = {folder for folder in globbed if self._is_covered(folder)}
+        self.covered = {folder for folder in globbed if self._is_covered(folder)}
+        for folder in crawl.empty & archives.keys():
+            # What `*` has named is not suspect for being empty, if it is the very same folder.
+            same = archives[folder].inode and archives[folder][1:] == crawl.folders[folder][3:]
+            if same and parent_of(folder) in self.covered:
+                self.unreachable.pop(folder, None)
         self.vacated: set[str] = set()  # folders that are known to have moved
 
     def has_lost(self, path: str) -> bool:
@@ -42,7 +50,7 @@ class Reach:
             return not _is_passed_over(path, root)
         if parent_of(path) in self.beside:
             return is_gone(path)
-        if not (enclosing(path, self._covered) and is_gone(path)):
+        if not (enclosing(path, self.covered) and is_gone(path)):
             return False
         return path not in self._known or self._known[path].stamp.device == device_near(path)
 

@@ -3,20 +3,20 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from upkeep import COMMAND, add_inline, built, draw, needs_symlinks
 
-NAMES = [
-    "UPPER.PNG",
-    "two words [rev 2] (old).png",
-    "Größe/schéma.png",
-    "図面/чертёж.tif",
-    os.fsdecode(b"caf\xe9/\xff\xfe.png"),
-    "-dash\nnewline\x1b[31m.png",
-    "/".join(["long" * 50] * 4) + ".png",
-]
+ON_WINDOWS = sys.platform == "win32"
+NAMES = ["UPPER.PNG", "two words [rev 2] (old).png", "Größe/schéma.png", "図面/чертёж.tif"]
+if not ON_WINDOWS:  # which allows none of these
+    NAMES += [
+        os.fsdecode(b"caf\xe9/\xff\xfe.png"),
+        "-dash\nnewline\x1b[31m.png",
+        "/".join(["long" * 50] * 4) + ".png",
+    ]
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def command(*arguments):
 def test_odd_names_come_back_as_they_can_be_opened():
     for name in NAMES:
         draw(Path("plant", name), 0)
-    index = built(os.fsdecode(b"\xe9 ind\xc3\xa9x"), "plant")
+    index = built("索引 é" if ON_WINDOWS else os.fsdecode(b"\xe9 ind\xc3\xa9x"), "plant")
     assert paths(index) == sorted(f"plant/{name}" for name in NAMES)
     assert all(index.snapshot().find(path, 1) for path in paths(index))
     assert index.add("plant").unchanged == len(NAMES)
@@ -79,6 +79,7 @@ def test_hidden_and_marked_folders_are_indexed_only_when_named():
     assert add_inline(index, "plant/marked").added == ["plant/marked/a.png"]
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="it makes a pipe, and names that Windows does not allow")
 def test_the_commands_name_what_they_skip_and_say_so_in_their_status():
     for name in NAMES:
         draw(Path("plant", name), 0)

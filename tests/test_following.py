@@ -89,7 +89,10 @@ def test_a_glob_drops_what_it_can_no_longer_name():
     Path("sheets/a.png").unlink()
     draw(Path("sheets/a-rev-b.png"), 9)
     assert add_inline(index, Path("sheets").glob("*.png")).removed == ["sheets/a.png"]
+    draw(Path("sheets/other/e.png"), 5)
+    add_inline(index, everything_in("sheets"))
     shutil.rmtree("sheets/unit")
+    Path("sheets/other/e.png").unlink()
     add_inline(index, everything_in("sheets"))
     assert paths(index) == ["sheets/a-rev-b.png", "sheets/b.png"]
 

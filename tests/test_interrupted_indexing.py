@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from upkeep import (
     add_inline,
     built,
     draw,
+    has_ended,
     held,
     make_readers_faulty,
     reader_of,
@@ -24,6 +26,10 @@ from upkeep import (
 from ridgefind import Index, StoreError
 from ridgefind.indexer import writer
 
+ON_WINDOWS = sys.platform == "win32"
+CTRL_C = pytest.param(
+    "ctrl-c", marks=pytest.mark.skipif(ON_WINDOWS, reason="Ctrl-C would reach pytest's console too")
+)
 CHURN = """
 import itertools
 from pathlib import Path
@@ -57,7 +63,7 @@ def assert_whole_drawings(found, complete):
     return len(shown)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL] * 4 + [signal.SIGINT])
+@pytest.mark.parametrize("stop", ["kill"] * 4 + [CTRL_C])
 def test_readers_and_a_kill_at_a_random_moment_meet_a_sound_index(complete, stop, request):
     rng = np.random.default_rng(list(request.node.name.encode()))
     with script(CHURN, stderr=subprocess.DEVNULL) as churn:
@@ -67,36 +73,38 @@ def test_readers_and_a_kill_at_a_random_moment_meet_a_sound_index(complete, stop
             while time.monotonic() < until:
                 assert assert_whole_drawings(held(Index("index")), complete) >= 3
         finally:
-            churn.send_signal(stop)
-    assert churn.returncode == -stop
+            assert churn.poll() is None
+            churn.kill() if stop == "kill" else churn.send_signal(signal.SIGINT)
     index = Index("index")
     index.check()
     assert assert_whole_drawings(held(index), complete) >= 3
     add_inline(index, "plant")
     assert held(index) == complete
+    index.add("plant")  # Windows lets a writer delete only the files that nobody has open
     segments = {path.name.split(".")[0] for path in Path("index/segments").iterdir()}
     assert len(segments) == index.check().segments
     assert len(list(Path("index").glob("*.mdb"))) == 1
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", ["kill", CTRL_C])
 def test_the_command_holds_the_lock_until_it_dies_and_takes_its_workers_along(
     complete, tmp_path, monkeypatch, stop
 ):
     index, stall = built("index", "plant"), draw(Path("stall.png"), 9)
     make_readers_faulty(tmp_path / "site", monkeypatch)
     command = [*COMMAND, "index", stall, "--index", "index"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as run:
+    group = {} if stop == "kill" else {"process_group": 0}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **group) as run:
         try:
             reader = psutil.Process(reader_of(stall)[0])
             with pytest.raises(StoreError, match=f"being written by process {run.pid} of "):
                 index.compact()
             assert held(index) == complete
         finally:
-            os.killpg(run.pid, stop)
+            run.kill() if stop == "kill" else os.killpg(run.pid, signal.SIGINT)
         assert "Traceback" not in run.stderr.read()
-    assert run.returncode in (-signal.SIGKILL, 130)
-    wait_until(lambda: not reader.is_running() or reader.status() == psutil.STATUS_ZOMBIE)
+    assert stop == "kill" or run.returncode == 130
+    wait_until(lambda: has_ended(reader))
     assert add_inline(index, stall).added == ["stall.png"]
 
 
@@ -120,6 +128,7 @@ def test_a_long_drawing_resumes_at_its_page_and_shows_its_old_sheets_meanwhile(
     assert not index.check().unfinished
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows has no limit on the size of a process's files")
 def test_a_full_disk_loses_nothing_that_was_committed(complete):
     """A limit on the size of files makes writes fail as a full disk does, at each step in turn."""
     index = Index("index")
