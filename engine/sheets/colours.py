@@ -24,6 +24,7 @@ Colour = tuple[float, float, float]
 
 _STEPS = 24  # cells of the grid from neutral to the strongest tint
 _SIDE = 2 * _STEPS + 1
+_BLURS = (3, 7)  # cells across the blur of the histogram, for a plot and for a photograph
 _NEUTRAL = 0.13  # a weaker tint is black or grey; the dullest colours of CAD programs have 0.19
 _LEAST_DARKNESS = 128.0  # chroma is divided by at least this, so a faint cast is no colour
 _WHITISH = 24  # paper with more chroma than this is a coloured fill
@@ -39,11 +40,14 @@ _FEWEST = 12  # pixels of a pen; fewer are noise, or the blend of two pens that 
 _UNEVEN, _STEADY, _SPLIT = 0, 1, 2
 
 
-def find_pens(picture: Bytes, grey: Bytes, ink: Ink, negative: bool, *, thin: bool) -> Bytes | None:
+def find_pens(
+    picture: Bytes, grey: Bytes, ink: Ink, negative: bool, *, thin: bool, photo: bool
+) -> Bytes | None:
     """The code of each ink pixel's pen, or None if all are black.
 
     `picture` is grey or RGB as it was drawn. `grey` is dark on light, and so it is the picture's
-    inverse if `negative`. In a `thin` picture, a black stroke may be narrower than a pixel.
+    inverse if `negative`. In a `thin` picture, a black stroke may be narrower than a pixel. In a
+    `photo`, the paper's colour is that of the light, and a pen's tint varies more.
     """
     if picture.ndim == 2 and cv2.norm(grey, cv2.NORM_INF, ink) < _GREY:  # the palest ink is dark
         return None
@@ -52,9 +56,9 @@ def find_pens(picture: Bytes, grey: Bytes, ink: Ink, negative: bool, *, thin: bo
     tones, kinds = np.empty((2, len(places)), np.uint8)
     totals = np.zeros((_SIDE * _SIDE, 4))
     channels = picture.reshape(*grey.shape, -1)
-    _sample(channels, grey, ink, negative, places, cells, tones, kinds, totals)
-    codes = _codes_of_cells(totals)[cells]
-    pale = np.flatnonzero((codes == BLACK) & (tones >= _GREY))
+    _sample(channels, grey, ink, negative, photo, places, cells, tones, kinds, totals)
+    codes = _codes_of_cells(totals, _BLURS[photo])[cells]
+    pale = np.flatnonzero((codes == BLACK) & (tones >= _GREY) & (not photo))
     if thin:
         pale = pale[_stroke_darkness(grey).ravel()[places[pale]] < _FADED]
     if len(greys := pale[_are_grey(tones[pale], kinds[pale])]) >= _FEWEST:
@@ -69,9 +73,9 @@ def find_pens(picture: Bytes, grey: Bytes, ink: Ink, negative: bool, *, thin: bo
     return pens.reshape(ink.shape) if codes.any() else None
 
 
-def _codes_of_cells(totals: Doubles) -> Bytes:
+def _codes_of_cells(totals: Doubles, blur: int) -> Bytes:
     """The code for each cell of the grid: that of the peak which it climbs to."""
-    height = cv2.GaussianBlur(totals[:, 0].reshape(_SIDE, _SIDE), (3, 3), 0)
+    height = cv2.GaussianBlur(totals[:, 0].reshape(_SIDE, _SIDE), (blur, blur), 0)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(height, 1, constant_values=-1), (3, 3))
     down, across = np.divmod(around.reshape(-1, 9).argmax(axis=1), 3)
     peaks = np.arange(_SIDE * _SIDE) + (down - 1) * _SIDE + across - 1
@@ -107,6 +111,7 @@ def _sample(
     grey: Bytes,
     ink: Ink,
     negative: bool,
+    photo: bool,
     places: Ints,
     cells: Cells,
     tones: Bytes,
@@ -138,10 +143,10 @@ def _sample(
             paper = _paper(picture, grey, ink, y, x, negative)
         # A pixel's own colour is surer beside another pen, and its core's in noise or on a fill.
         colour = _colour(picture, y, x, negative)
-        u, v = _tint(colour, paper)
+        u, v = _tint(colour, paper, photo)
         if equals < 2 or max(paper) - min(paper) > _WHITISH or u * u + v * v <= _NEUTRAL**2:
             colour = _colour(picture, core_y, core_x, negative)
-            u, v = _tint(colour, paper)
+            u, v = _tint(colour, paper, photo)
         u, v = sign * u, sign * v
         cells[n] = cell = int(_STEPS * (v + 1) + 0.5) * _SIDE + int(_STEPS * (u + 1) + 0.5)
         value = 255 - min(colour) if negative else max(colour)
@@ -212,15 +217,17 @@ def _colour(picture: Bytes, y: int, x: int, negative: bool) -> Colour:
 
 
 @inlined
-def _tint(colour: Colour, paper: Colour) -> tuple[float, float]:
+def _tint(colour: Colour, paper: Colour, photo: bool) -> tuple[float, float]:
     """A point in the unit disc whose angle is the hue. Paper of any colour, darkened, has 0."""
     red, green, blue = colour
     share = (red + green + blue) / max(paper[0] + paper[1] + paper[2], 1.0)
     rest = red - share * paper[0], green - share * paper[1], blue - share * paper[2]
     chroma = max(colour) - min(colour)
-    if share < 0.85 and 4 * (max(rest) - min(rest)) < chroma < max(paper) - min(paper):
+    is_black = 4 * (max(rest) - min(rest)) < chroma < max(paper) - min(paper)
+    if share < 0.85 and (photo or is_black):
         red, green, blue = rest
     darkness = max(255 - min(colour), _LEAST_DARKNESS)
+    darkness = max(darkness, max(red, green, blue) - min(red, green, blue))
     return (red - (green + blue) / 2) / darkness, 0.866 * (green - blue) / darkness
 
 

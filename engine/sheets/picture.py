@@ -54,7 +54,7 @@ def to_sheet(
         shade = shade if shade is not None and shade.any() else None
     is_small = enlarge and ink.size <= _LARGEST_SCREENSHOT
     is_screenshot = is_small and (max(ink.shape) <= _TINY or _is_thin(ink))
-    pens = find_pens(picture, grey, ink, negative, thin=is_screenshot)
+    pens = find_pens(picture, grey, ink, negative, thin=is_screenshot, photo=is_photo)
     if is_screenshot:
         grey = cast(
             Bytes, cv2.resize(grey, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_CUBIC)
