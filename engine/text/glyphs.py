@@ -57,10 +57,9 @@ def find_glyphs(ink: Ink, lettering: Lettering) -> Glyphs:
     parts, rule = lettering.parts, round(_RULE * lettering.height) | 1
     cleaned = parts.image(np.ones(len(parts.sizes), bool))
     matrix, size = straightening(cleaned)
-    clean = cv2.warpAffine(cleaned * 255, matrix, size) > 127
-    large = parts.image((parts.sizes > rule) & ~lettering.in_word)
-    large = cv2.warpAffine(large * 255, matrix, size) > 0
-    words = cv2.warpAffine(parts.image(lettering.in_word), matrix, size, flags=cv2.INTER_NEAREST)
+    clean = warped(cleaned * 255, matrix, size) > 127
+    large = warped(parts.image((parts.sizes > rule) & ~lettering.in_word) * 255, matrix, size) > 0
+    words = warped(parts.image(lettering.in_word), matrix, size) > 0
     pieces = (clean & ~(large & _rules(clean & large, rule))).view(np.uint8)
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(pieces)
     stats = stats[1:].astype(np.int64)
@@ -70,9 +69,14 @@ def find_glyphs(ink: Ink, lettering: Lettering) -> Glyphs:
     def mostly(flags: Flags) -> Flags:
         return np.bincount(owners, flags[pieces.view(bool)], len(boxes)) > stats[:, 4] / 2
 
-    picture = cv2.warpAffine(ink * 255, matrix, size)
-    to_sheet = cv2.invertAffineTransform(matrix)
+    picture, to_sheet = warped(ink * 255, matrix, size), np.linalg.inv([*matrix, (0, 0, 1)])[:2]
+    numbers = np.asarray(numbers, np.int32)
     return Glyphs(picture, numbers, boxes, stats[:, 4], mostly(large), mostly(words), to_sheet)
+
+
+def warped(picture: Bytes, matrix: Doubles, size: tuple[int, int]) -> Bytes:
+    """A picture under an affine map, cut to a width and a height."""
+    return np.asarray(cv2.warpAffine(picture, matrix, size), np.uint8)
 
 
 def _rules(ink: Flags, length: int) -> Flags:
@@ -80,7 +84,7 @@ def _rules(ink: Flags, length: int) -> Flags:
     found = np.zeros(ink.shape, np.uint8)
     for along, across in (((1, length), (3, 1)), ((length, 1), (1, 3))):
         runs = cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_OPEN, np.ones(along, np.uint8))
-        found |= cv2.dilate(runs, np.ones(across, np.uint8))
+        found |= np.asarray(cv2.dilate(runs, np.ones(across, np.uint8)), np.uint8)
     return found.view(bool)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ridgefind.engine.arrays import Box, Doubles, Flags, Ink
 from ridgefind.engine.regions.parts import split
 from ridgefind.engine.sheets.sheet import Label
-from ridgefind.engine.text.glyphs import straightening
+from ridgefind.engine.text.glyphs import straightening, warped
 from ridgefind.engine.text.legend_rows import pair_rows
 from ridgefind.engine.text.ocr import UNREAD, locate_lettering, read_lettering
 from ridgefind.engine.text.recogniser import has_ocr
@@ -46,7 +46,7 @@ def legend_entries(ink: Ink, labels: list[Label], *, by_ocr: bool) -> list[Entry
     parts = split(ink)
     clean = parts.image(np.ones(len(parts.sizes), bool))
     matrix, size = _upright(clean, labels, by_ocr)
-    picture = cv2.warpAffine(clean * 255, matrix, size) > 100
+    picture = warped(clean * 255, matrix, size) > 100
     boxes = _straightened(np.array([label.box for label in labels]), matrix)
     letters = np.array([sum(map(str.isalpha, label.text.replace(UNREAD, "x"))) for label in labels])
     height = float(np.median(np.repeat(boxes[:, 3] - boxes[:, 1], letters + 1)))
@@ -58,7 +58,7 @@ def legend_entries(ink: Ink, labels: list[Label], *, by_ocr: bool) -> list[Entry
     lettered = _holds(boxes + height * np.array([-0.3, -0.2, 0.3, 0.2]), pieces)
     drawn = ~lettered[names].any(axis=0)
     texts = [label.text for label, name in zip(labels, names, strict=True) if name]
-    rows = pair_rows(pieces[drawn], lettered.any(axis=0)[drawn], boxes[names], rules, height)
+    rows = pair_rows(pieces[drawn], lettered[:, drawn].any(axis=0), boxes[names], rules, height)
     back, entries = cv2.invertAffineTransform(matrix), []
     for (x0, y0, x1, y1), lines in rows:
         corners = np.array([[x0, y0, 1], [x1, y0, 1], [x0, y1, 1], [x1, y1, 1]]) @ back.T
@@ -105,7 +105,7 @@ def _rub_out_rules(picture: Flags, names: Doubles, height: float) -> Doubles:
     thick = cv2.dilate(blank, np.ones((3, 3), np.uint8))
     level = thick @ weights >= _RULED_ACROSS * max(weights.sum(), 1)
     # A heading may stand above the table, so an upright rule need only pass the middle names.
-    top, bottom = np.percentile(names[:, 1], 25), np.percentile(names[:, 3], 75)
+    top, bottom = int(np.percentile(names[:, 1], 25)), int(np.percentile(names[:, 3], 75))
     rows = np.flatnonzero(level)
     top = max(int(rows[rows < top][-1] if (rows < top).any() else top), 0)
     bottom = int(rows[rows > bottom][0] if (rows > bottom).any() else bottom) + 1
@@ -125,7 +125,7 @@ def _pieces(picture: Flags) -> Doubles:
 def _holds(outer: Doubles, inner: Doubles) -> Flags:
     """Whether each of some boxes holds each of some others."""
     low, high = outer[:, None, :2] <= inner[:, :2], outer[:, None, 2:] >= inner[:, 2:]
-    return (low & high).all(axis=2)
+    return np.asarray((low & high).all(axis=2))
 
 
 def _names(boxes: Doubles, wordy: Flags, pieces: Doubles, height: float) -> Flags:

@@ -11,7 +11,7 @@ from ridgefind.engine.layers import Layers
 from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.sheets.sheet import Label
 from ridgefind.engine.store.labels import pack_labels, unpack_labels
-from ridgefind.engine.text.glyphs import Glyphs, Lettering, find_glyphs
+from ridgefind.engine.text.glyphs import Glyphs, Lettering, find_glyphs, warped
 from ridgefind.engine.text.lines import Word, chains, find_words, groups, neighbours, union
 from ridgefind.engine.text.recogniser import HEIGHT, Reading, recognise, require_ocr
 from ridgefind.engine.text.spelling import corrected
@@ -143,11 +143,11 @@ def _picture(glyphs: Glyphs, word: Word) -> Bytes:
     left, top, right, bottom = (union(glyphs.boxes[word.glyphs]) + np.array([-1, -1, 1, 1])).clip(0)
     own = np.isin(glyphs.numbers[top:bottom, left:right], word.glyphs + 1).view(np.uint8)
     crop = glyphs.picture[top:bottom, left:right] * cv2.dilate(own, np.ones((3, 3), np.uint8))
-    crop = cv2.GaussianBlur(np.pad(crop, 3), (0, 0), max(_BLUR, 0.5 / zoom))
+    soft = np.asarray(cv2.GaussianBlur(np.pad(crop, 3), (0, 0), max(_BLUR, 0.5 / zoom)), np.uint8)
     middle = np.array([(x0 + x1 - 1) / 2 - left, (y0 + y1 - 1) / 2 - top]) + 3
     turn = zoom * np.array([[0, -1], [1, 0]] if word.axis else [[1, 0], [0, 1]])
     shift = np.array([length - 1, HEIGHT - 1]) / 2 - turn @ middle
-    return 255 - cv2.warpAffine(crop, np.column_stack([turn, shift]), (length, HEIGHT))
+    return 255 - warped(soft, np.column_stack([turn, shift]), (length, HEIGHT))
 
 
 def _read_either_way(pictures: list[Bytes]) -> tuple[list[Reading], Flags]:

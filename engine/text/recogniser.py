@@ -49,7 +49,7 @@ def require_ocr() -> None:
 
 def recognise(pictures: Sequence[Bytes]) -> list[Reading]:
     """Read upright words, black on white, each `HEIGHT` pixels high."""
-    readings = {}
+    readings: dict[int, Reading] = {}
     widths = np.array([picture.shape[1] for picture in pictures])
     letters = np.array([np.diff((each < 128).any(axis=0)).sum() / 2 for each in pictures])
     squeezed = np.minimum(widths, np.maximum(_SQUEEZE * widths, (_PITCH * letters).clip(_SHORT)))
@@ -72,7 +72,7 @@ def _decoded(odds: Floats, width: int) -> Reading:
         text="".join(model.characters[code] for code in best[kept]),
         confidence=float(odds[kept, best[kept]].mean()) if len(kept) else 0.0,
         positions=(kept + 0.5) * width / len(odds),
-        odds=odds[np.ix_(kept, model.ascii_outputs)],
+        odds=odds[kept][:, model.ascii_outputs],
     )
 
 

@@ -121,5 +121,7 @@ def _shapes(reading: Reading, picture: Bytes) -> dict[int, Floats]:
             np.log((moments["mu20"] / moments["m00"] + 4) / (moments["mu02"] / moments["m00"] + 4))
             / 2
         )
-        shapes[int(place)] = np.append(shape / max(np.linalg.norm(shape), 1), _WIDTH_WEIGHT * width)
+        shapes[int(place)] = np.append(
+            shape / max(float(np.linalg.norm(shape)), 1), _WIDTH_WEIGHT * width
+        )
     return shapes

@@ -21,10 +21,10 @@ _ROUNDS = 3  # of auctions; the winners of each vote in the next
 _VOTERS = 12  # hits whose labels show where the others have theirs; more only take longer
 
 # Gains are in text heights: a label one height further from the symbol gains 1 less.
-_REACH = 6.0
-_OFF_CENTRE = 0.4  # the cost of each height that the label lies off the symbol's centre lines
-_KINDS = (2.5, 1.5, -1.0, 0.5)  # for each kind of wording
-_CHARACTER = 0.05  # the cost of each character, since a part number is longer than a tag
+_REACH = 6.5
+_OFF_CENTRE = 0.7  # the cost of each height that the label lies off the symbol's centre lines
+_KINDS = (2.8, 2.0, -1.0, 0.5)  # for each kind of wording
+_CHARACTER = 0.12  # the cost of each character, since a part number is longer than a tag
 _INSIDE = 6.0
 _INSIDE_NUMBER = 1.0  # a value in a resistor's body gives way to the R12 beside it
 _SAME_FAMILY, _SAME_PLACE = 3.0, 1.5  # if all the other hits agree
