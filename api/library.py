@@ -97,7 +97,7 @@ class Library:
                 found = [_rescored(snapshot, ink, ranked, method) for ink, ranked in pairs]
             return [_look_alikes(snapshot, ranked)[:top] for ranked in found]
 
-        return answer_in_batches(examples, lambda each: cleaned(Example.load(each).ink), answer)
+        return answer_in_batches(examples, answer)
 
     def duplicates(self, upright: bool = False, tolerance: float = 1.0) -> list[list[StoredSheet]]:
         """Groups of images that show the same thing, at any size and, unless `upright`, pose.

@@ -13,9 +13,8 @@ from ridgefind.engine.errors import ExampleError, OptionError
 from ridgefind.engine.example import Example, Source
 from ridgefind.engine.progress import Progress, unwatched
 from ridgefind.engine.wholes import model_file
-from ridgefind.engine.wholes.batches import answer_in_batches
+from ridgefind.engine.wholes.batches import answer_in_batches, read_ink
 from ridgefind.engine.wholes.classify import FewShot
-from ridgefind.engine.wholes.frame import cleaned
 from ridgefind.engine.wholes.labelled import first_cause, labelled_files, read_classes
 from ridgefind.searcher import PathName
 
@@ -65,7 +64,7 @@ def _read(
 
 def _inks(label: str, examples: Iterable[Example | Source]) -> list[Ink]:
     alone = isinstance(examples, str | bytes | os.PathLike | np.ndarray | Example)
-    if alone or not (inks := [Example.load(each).ink for each in examples]):
+    if alone or not (inks := [read_ink(each) for each in examples]):
         raise OptionError(f"give the class '{label}' a list of one or more examples")
     return inks
 
@@ -159,7 +158,7 @@ class Model:
                 for scores, accepted in zip(confidence, known.tolist(), strict=True)
             ]
 
-        return answer_in_batches(examples, lambda each: cleaned(Example.load(each).ink), answer)
+        return answer_in_batches(examples, answer)
 
     def save(self, path: PathName) -> None:
         """Write one file, whole or not at all. It replaces nothing but another model."""

@@ -1,47 +1,45 @@
-"""Many examples at once: in batches, on every core, and with a bad one stopping no other."""
+"""Reading and answering many examples: in batches, on every core, and past any bad ones."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+from ridgefind.engine.arrays import Ink
 from ridgefind.engine.cores import core_count
 from ridgefind.engine.errors import ExampleError
+from ridgefind.engine.example import Example, Source
+from ridgefind.engine.prefetch import prefetch
+from ridgefind.engine.wholes.frame import cleaned
 
-Given = TypeVar("Given")
-Read = TypeVar("Read")
 Answer = TypeVar("Answer")
 
-_BATCH = 32  # larger makes for better matrix products, and a later first answer
+_BATCH = 32  # a larger batch makes for better matrix products, but delays the first answer
 _MOST_THREADS = 4  # more would only wait for the interpreter's lock
 
 
-def answer_in_batches(
-    examples: Iterable[Given],
-    read: Callable[[Given], Read],
-    answer: Callable[[list[Read]], Sequence[Answer]],
-) -> Iterator[Answer | ExampleError]:
-    """For each example in order, its answer, or the error that `read` raised for it."""
+def read_ink(example: Example | Source) -> Ink:
+    """An example's ink at its own resolution, at which speckle can still be told from lines."""
+    return Example.load(example, enlarge=False).ink
 
-    def attempt(example: Given) -> Read | ExampleError:
+
+def answer_in_batches(
+    examples: Iterable[Example | Source], answer: Callable[[list[Ink]], Sequence[Answer]]
+) -> Iterator[Answer | ExampleError]:
+    """For each example in order, the answer to its cleaned ink, or the error in reading it."""
+
+    def attempt(example: Example | Source) -> Ink | ExampleError:
         try:
-            return read(example)
+            return cleaned(read_ink(example))
         except ExampleError as error:
             return error
 
-    def work(batch: list[Given]) -> list[Answer | ExampleError]:
+    def work(batch: list[Example | Source]) -> list[Answer | ExampleError]:
         attempts = [attempt(example) for example in batch]
         good = [each for each in attempts if not isinstance(each, ExampleError)]
         answers = iter(answer(good) if good else ())
         return [each if isinstance(each, ExampleError) else next(answers) for each in attempts]
 
-    remaining, threads = iter(examples), min(core_count(), _MOST_THREADS)
-    pending: deque[Future[list[Answer | ExampleError]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        while batch := list(islice(remaining, _BATCH)):
-            pending.append(pool.submit(work, batch))
-            if len(pending) > threads:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+    remaining = iter(examples)
+    batches = iter(lambda: list(islice(remaining, _BATCH)), [])
+    for future in prefetch(work, batches, min(core_count(), _MOST_THREADS)):
+        yield from future.result()

@@ -102,7 +102,7 @@ class Calibration:
             others = [np.delete(each, number) for number, each in fused]
             strangers = [remoteness(each, int(each.argmin()), contrast) for each in others]
             # Members and strangers are refused and accepted in error equally often at the quotient.
-            gap, theirs = np.mean(strangers) - usual, max(np.std(strangers), _LEAST_SPREAD)
+            gap, theirs = np.mean(strangers) - usual, max(float(np.std(strangers)), _LEAST_SPREAD)
             room = spread * max(float(gap / (spread + theirs)) + _DOUBT, _LEAST_ROOM)
         return cls(scales, weights, sharpness, gate, contrast, usual, spread, room)
 

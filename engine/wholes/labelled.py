@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from ridgefind.engine.arrays import Ink
 from ridgefind.engine.errors import ExampleError, OptionError
-from ridgefind.engine.example import Example
 from ridgefind.engine.files import drawings_in, is_hidden
+from ridgefind.engine.wholes.batches import read_ink
 from ridgefind.engine.wholes.damage import resized
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def read_classes(
     for label, paths in files.items():
         for path in paths:
             try:
-                ink = Example.load(path).ink
+                ink = read_ink(path)
             except ExampleError as error:
                 skipped[str(path)] = str(error)
             else:
