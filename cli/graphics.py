@@ -1,6 +1,10 @@
-"""Grey pictures as terminal output: the kitty protocol, sixels, or block characters.
+"""Pictures as terminal output: by the kitty protocol, as sixels, or in block characters.
 
-The terminal itself is asked what it can show, so the choice is also right over SSH.
+The terminal itself is asked what it can show, so the choice is also right over SSH. Windows gets
+block characters.
+
+textual-image 0.12 is not used, because importing it asks the terminal and waits only 0.1 s. When
+the answer took 0.15 s, it missed sixel support and left the answer behind as typed keys.
 """
 
 import base64
@@ -10,7 +14,6 @@ import select
 import struct
 import sys
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -20,11 +23,14 @@ from numpy.typing import NDArray
 
 from ridgefind.cli.terminal import console
 
-Grey = NDArray[np.uint8]
+Picture = NDArray[np.uint8]  # dark on light, as (rows, columns) of grey or (rows, columns, RGB)
 
 _QUADRANTS = np.array(list(" ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"))
 _BLOCK_INK = 0.22  # the cover that fills a quadrant: less keeps thin lines, more keeps small holes
-_SIXEL_GREYS = 4  # more would smooth the lines and lengthen the output
+_GREYS = 4  # in sixels: more would smooth the lines and lengthen the output
+_RED, _GREEN = _GREYS, _GREYS + 1  # the only other colours, numbered after the greys
+_SIXEL_PALETTE = ["0;0;0", "33;33;33", "66;66;66", "100;100;100", "86;12;12", "0;59;16"]
+_TINT = 60  # a pixel is red or green if those two channels differ by more than this
 _KITTY_CHUNK = 4096  # the protocol's limit
 _ANSWER_SECONDS = 1.0  # long enough for a slow link; only a terminal that never answers waits
 # Can you show kitty images? How large is a cell? What are you (which every terminal answers)?
@@ -43,15 +49,12 @@ class Graphics:
         """The code that removes the pictures which erasing the text would leave."""
         return "\x1b_Ga=d,d=A,q=2\x1b\\" if self.kind == "kitty" else ""
 
-    def draw(self, tiles: Sequence[Grey], gap: int) -> str:
-        """Draw tiles of one size in a row, `gap` cells apart, and go to the line below them."""
+    def draw(self, picture: Picture) -> str:
+        """The output that shows an RGB picture of whole cells, and moves to the line below it."""
         if self.kind == "blocks":
-            lines = zip(*map(_blocks, tiles), strict=True)
-            return "".join((" " * gap).join(line) + "\n" for line in lines)
-        rows, pitch = len(tiles[0]) // self.cell[1], tiles[0].shape[1] // self.cell[0] + gap
-        encode = _kitty if self.kind == "kitty" else _sixels
-        images = (f"\x1b[{n * pitch + 1}G{encode(tile)}\x1b8" for n, tile in enumerate(tiles))
-        return "\n" * rows + f"\x1b[{rows}A\x1b7{''.join(images)}\x1b[{rows}B"
+            return _blocks(picture)
+        rows, encode = len(picture) // self.cell[1], _kitty if self.kind == "kitty" else _sixels
+        return "\n" * rows + f"\x1b[{rows}A\r\x1b7{encode(picture)}\x1b8\x1b[{rows}B"
 
 
 @cache
@@ -105,15 +108,31 @@ def _ask_terminal() -> str:
     return answer.decode("latin-1")
 
 
-def _blocks(picture: Grey) -> list[str]:
-    ink = picture < 255 - _BLOCK_INK * (255 - int(picture.min()))
+def _colours(picture: Picture) -> NDArray[np.int16]:
+    """Each pixel's number in the palette."""
+    redness = picture[..., 0].astype(np.int16) - picture[..., 1]
+    greys = picture[..., 0].astype(np.int16) // (256 // _GREYS)
+    return np.where(redness > _TINT, _RED, np.where(redness < -_TINT, _GREEN, greys))
+
+
+def _blocks(picture: Picture) -> str:
+    grey = picture.min(axis=2)
+    ink = grey < 255 - _BLOCK_INK * (255 - int(grey.min()))
     codes = ink[::2, ::2] + 2 * ink[::2, 1::2] + 4 * ink[1::2, ::2] + 8 * ink[1::2, 1::2]
-    form = "{}" if console().no_color else "\x1b[38;5;16;48;5;231m{}\x1b[m"  # black on white
-    return [form.format("".join(row)) for row in _QUADRANTS[codes]]
+    if console().no_color:
+        return "".join("".join(row) + "\n" for row in _QUADRANTS[codes])
+    tints = _colours(picture).reshape(len(codes), 2, -1, 2).max(axis=(1, 3))
+    pens = np.select([tints == _RED, tints == _GREEN], [160, 28], 16)  # in xterm's 256 colours
+    parts = []
+    for row, own in zip(_QUADRANTS[codes], pens, strict=True):
+        starts = np.flatnonzero(np.diff(own, prepend=-1))
+        runs = zip(own[starts], np.split(row, starts[1:]), strict=True)
+        parts += [*(f"\x1b[38;5;{pen};48;5;231m{''.join(run)}" for pen, run in runs), "\x1b[m\n"]
+    return "".join(parts)
 
 
-def _kitty(picture: Grey) -> str:
-    data = base64.b64encode(zlib.compress(np.repeat(picture, 3).tobytes())).decode()
+def _kitty(picture: Picture) -> str:
+    data = base64.b64encode(zlib.compress(picture.tobytes())).decode()
     header = f"a=T,f=24,o=z,C=1,s={picture.shape[1]},v={len(picture)},"
     return "".join(
         f"\x1b_G{'' if start else header}q=2,m={int(start + _KITTY_CHUNK < len(data))};"
@@ -122,16 +141,14 @@ def _kitty(picture: Grey) -> str:
     )
 
 
-def _sixels(picture: Grey) -> str:
-    height, width = picture.shape
-    levels = np.full((-(-height // 6) * 6, width), -1)
-    levels[:height] = picture // (256 // _SIXEL_GREYS)
-    palette = "".join(
-        f"#{level};2" + f";{100 * level // (_SIXEL_GREYS - 1)}" * 3 for level in range(_SIXEL_GREYS)
-    )
+def _sixels(picture: Picture) -> str:
+    height, width = picture.shape[:2]
+    colours = np.full((-(-height // 6) * 6, width), -1)
+    colours[:height] = _colours(picture)
+    palette = "".join(f"#{number};2;{shares}" for number, shares in enumerate(_SIXEL_PALETTE))
     bands = [
-        "$".join(f"#{level}{_sixel_row(band == level)}" for level in range(_SIXEL_GREYS))
-        for band in levels.reshape(-1, 6, width)
+        "$".join(f"#{colour}{_sixel_row(band == colour)}" for colour in np.unique(band[band >= 0]))
+        for band in colours.reshape(-1, 6, width)
     ]
     return f'\x1bP0;1q"1;1;{width};{height}{palette}{"-".join(bands)}\x1b\\'
 

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import sys
 import zlib
 
 import numpy as np
@@ -10,22 +11,24 @@ from commands import Terminal
 
 from ridgefind.cli.graphics import Graphics
 
-PICTURE = np.random.default_rng(0).integers(0, 256, (100, 90), np.uint8)
+PICTURE = np.random.default_rng(0).integers(0, 256, (100, 90, 3), np.uint8)
 
 
 def test_kitty_chunks_join_up_to_the_picture():
-    chunks = re.findall(r"\x1b_G(.*?);(.*?)\x1b\\", Graphics("kitty", (10, 20)).draw([PICTURE], 2))
+    chunks = re.findall(r"\x1b_G(.*?);(.*?)\x1b\\", Graphics("kitty", (10, 20)).draw(PICTURE))
     assert "s=90,v=100" in chunks[0][0]
     assert [keys[-3:] for keys, _ in chunks] == ["m=1"] * (len(chunks) - 1) + ["m=0"]
     assert max(len(data) for _, data in chunks) == 4096
     pixels = zlib.decompress(base64.b64decode("".join(data for _, data in chunks)))
-    assert np.array_equal(np.frombuffer(pixels, np.uint8)[1::3], PICTURE.ravel())
+    assert np.array_equal(np.frombuffer(pixels, np.uint8), PICTURE.ravel())
 
 
-def test_sixels_give_the_picture_in_four_greys():
-    picture = np.sort(PICTURE, axis=1)  # long runs, which are written as counts
-    output = Graphics("sixel", (10, 20)).draw([picture], 2)
-    body = re.search(r"#3;2;100;100;100(.*)\x1b\\", output)[1]
+def test_sixels_give_the_picture_in_four_greys_and_red():
+    grey = np.sort(PICTURE[..., 0], axis=1)  # long runs, which are written as counts
+    picture, expected = np.dstack([grey] * 3), grey // 64
+    picture[7, :9], expected[7, :9] = (220, 30, 30), 4
+    output = Graphics("sixel", (10, 20)).draw(picture)
+    body = re.search(r"#5;2;0;59;16(.*)\x1b\\", output)[1]
     assert "!" in body
     levels = np.full((102, 90), -1)
     for number, band in enumerate(body.split("-")):
@@ -33,15 +36,18 @@ def test_sixels_give_the_picture_in_four_greys():
             row = re.sub(r"!(\d+)(.)", lambda run: run[2] * int(run[1]), layer[2:])
             bits = (np.frombuffer(row.encode(), np.uint8) - 63) >> np.arange(6)[:, None] & 1
             levels[6 * number : 6 * number + 6][bits == 1] = int(layer[1])
-    assert np.array_equal(levels[:100], picture // 64)
+    assert np.array_equal(levels[:100], expected)
 
 
 def test_blocks_keep_a_faint_line_the_right_way_up():
-    picture = np.full((4, 4), 255, np.uint8)
+    picture = np.full((4, 4, 3), 255, np.uint8)
     picture[0, :] = picture[:, 0] = 200
-    assert re.sub(r"\x1b.*?m", "", Graphics().draw([picture] * 2, 1)) == "▛▀ ▛▀\n▌  ▌ \n"
+    assert re.sub(r"\x1b.*?m", "", Graphics().draw(picture)) == "▛▀\n▌ \n"
+    picture[3, 3] = 0, 150, 40
+    assert "\x1b[38;5;28;48;5;231m▗" in Graphics().draw(picture)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminal")
 @pytest.mark.parametrize(
     ("answer", "code"),
     [

@@ -17,7 +17,7 @@ from ridgefind.cli.examples import (
     load_example,
     load_lessons,
 )
-from ridgefind.cli.terminal import ShardsOption
+from ridgefind.cli.terminal import ShardsOption, option
 
 app = typer.Typer()
 
@@ -33,25 +33,31 @@ def explore(
     like: LikeOption = None,
     unlike: UnlikeOption = None,
     saved: SavedOption = None,
+    text: Annotated[
+        str | None,
+        option("--text", "GLOB", "Show the labels that match, or keep the hits whose tag does."),
+    ] = None,
 ) -> None:
-    """See the hits in the terminal, correct them, and export them.
+    """See the hits of a search or a take-off in the terminal, correct them, and export them.
 
     Press ? for the keys.
 
     \b
     Example:
       ridgefind explore valve.png
+      ridgefind explore --saved "Block A"
     """
-    if sys.platform == "win32" or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise OptionError("explore needs a Unix terminal; use search or serve instead")
-    if example is not None and saved is not None:
-        raise OptionError("--saved does not go with an example")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise OptionError("explore needs a terminal; use search or serve instead")
+    if saved is not None and (example is not None or text is not None):
+        raise OptionError("--saved does not go with an example or --text")
     if example is None and (box or like or unlike):
         raise OptionError("--box, --like and --unlike need an example")
-    from ridgefind import Index
+    from ridgefind import Filters, Index
     from ridgefind.cli.explore import explorer
     from ridgefind.session import Query, Session
 
+    filters = Filters(text=text)
     with Index(*index or ()) as archive:
         archive.snapshot()
         session = Session(archive)
@@ -61,10 +67,10 @@ def explore(
             lessons = load_lessons(like), load_lessons(unlike)
             try:
                 symbol = load_example(archive, example, page, box)
-                session.search(Query(Path(example).stem, symbol, *lessons))
+                session.search(Query(Path(example).stem, symbol, *lessons, filters))
             except ExampleError as error:
                 raise OptionError(f"{example}: {error}") from error
-        explorer.explore(session)
+        explorer.explore(session, text)
 
 
 @app.command()

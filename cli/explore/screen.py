@@ -1,88 +1,101 @@
-"""The full-screen terminal: frames out, keys in, and everything put back at the end."""
+"""The full-screen terminal, on prompt_toolkit's input and output: frames go out and keys come in.
 
-import codecs
-import os
-import re
-import select
+prompt_toolkit's own layouts are not used, since they redraw by cell and would erase the pictures.
+"""
+
 import signal
-import sys
-import termios
-import tty
+import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from prompt_toolkit.input import Input, create_input
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.output import Output, create_output
 from rich.text import Text
 
-from ridgefind.cli.graphics import graphics
+from ridgefind.cli.graphics import Picture, graphics
 from ridgefind.cli.terminal import console
 
-_KEY = re.compile(r"\x1b\[[\d;]*[A-Za-z~]|\x1bO[A-Z]|.", re.DOTALL)
-_UNFINISHED = re.compile(r"\x1b(\[[\d;]*|O)?")
-_ESCAPE_SECONDS = 0.05  # the wait for the rest of an arrow key's code, which also delays Esc
-_NAMES = {
-    **{"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end"},
-    **{"1~": "home", "4~": "end", "5~": "page up", "6~": "page down"},
-}
-_CONTROLS = {"\r": "enter", "\n": "enter", "\x1b": "esc", "\x7f": "backspace", "\b": "backspace"}
+_POLL_SECONDS = 0.025  # also the wait for the rest of an arrow key's code, which delays Esc
+_NAMES = {"c-m": "enter", "c-j": "enter", "c-h": "backspace", "c-i": "tab"}
 
 
 @dataclass
 class Frame:
-    """What is on the screen, by row from 0. A picture is ready-made output, many rows tall."""
+    """What is on the screen, by row from 0. A picture is many rows tall."""
 
     lines: dict[int, Text] = field(default_factory=dict)
-    pictures: dict[int, str] = field(default_factory=dict)
+    pictures: dict[int, Picture] = field(default_factory=dict)
+
+    def has_pictures_of(self, other: "Frame") -> bool:
+        """Whether both frames have the very same pictures in the same places."""
+        return self.pictures.keys() == other.pictures.keys() and all(
+            picture is other.pictures[row] for row, picture in self.pictures.items()
+        )
 
 
 class Screen:
     """A terminal that `full_screen` has taken over."""
 
-    def __init__(self, resized: int) -> None:
-        self._resized = resized  # a pipe that is written to when the window changes size
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._typed = ""
+    def __init__(self, keyboard: Input, output: Output) -> None:
+        self._keyboard, self._output = keyboard, output
+        self._typed: deque[str] = deque()
         self._shown: Frame | None = None
+        self.size = self._measure()  # columns and rows
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """Columns and rows."""
-        columns, rows = os.get_terminal_size(sys.stdout.fileno())
-        return columns or 80, rows or 24
+    def _measure(self) -> tuple[int, int]:
+        rows, columns = self._output.get_size()
+        return columns, rows
 
     def draw(self, frame: Frame) -> None:
-        """Send only what differs, so that moving the cursor does not send pictures again."""
-        output, before = [], self._shown
-        if before is None or before.pictures != frame.pictures:
-            output.append(graphics().erase + "\x1b[2J")
-            output += [f"\x1b[{row + 1}H{picture}" for row, picture in frame.pictures.items()]
+        """Send only what differs, so that moving the cursor does not send the pictures again."""
+        output, before = self._output, self._shown
+        if before is None or not before.has_pictures_of(frame):
+            output.write_raw(graphics().erase)
+            output.erase_screen()
+            for row, picture in frame.pictures.items():
+                output.cursor_goto(row + 1, 1)
+                output.write_raw(graphics().draw(picture))
             before = Frame()
         for row in sorted(frame.lines | before.lines):
             line = frame.lines.get(row, Text())
-            if row < self.size[1] and line != before.lines.get(row):
-                output.append(f"\x1b[{row + 1}H\x1b[K{self._styled(line)}")
-        sys.stdout.write("".join(output))
-        sys.stdout.flush()
+            if 0 <= row < self.size[1] and line != before.lines.get(row):
+                output.cursor_goto(row + 1, 1)
+                output.erase_end_of_line()
+                output.write_raw(self._styled(line))
+        output.flush()
         self._shown = frame
 
     def key(self) -> str:
-        """The next character, or a name such as 'left', 'enter' or 'resize'."""
-        keyboard = sys.stdin.fileno()
-        while not self._typed or _UNFINISHED.fullmatch(self._typed):
-            patience = _ESCAPE_SECONDS if self._typed else None
-            ready = select.select([keyboard, self._resized], [], [], patience)[0]
-            if self._resized in ready:
-                os.read(self._resized, 1024)
-                self._shown = None
+        """Wait for a character, or a name such as 'left', 'enter', 'escape' or 'resize'."""
+        while not self._typed:
+            if (size := self._measure()) != self.size:
+                self.size, self._shown = size, None
                 return "resize"
-            if not ready:
-                break
-            if not (data := os.read(keyboard, 1024)):
-                raise KeyboardInterrupt  # the terminal has gone
-            self._typed += self._decoder.decode(data)
-        key = next(_KEY.finditer(self._typed))[0]
-        self._typed = self._typed[len(key) :]
-        return _NAMES.get(key[2:], "") if len(key) > 1 else _CONTROLS.get(key, key)
+            if not (presses := self._keyboard.read_keys()):
+                time.sleep(_POLL_SECONDS)
+                presses = self._keyboard.read_keys() or self._keyboard.flush_keys()
+            for press in presses:
+                if press.key == Keys.BracketedPaste:
+                    self._typed += press.data
+                else:
+                    self._typed.append(getattr(press.key, "value", press.key))
+            if self._keyboard.closed and not self._typed:
+                raise KeyboardInterrupt
+        if (key := self._typed.popleft()) == Keys.ControlC:
+            raise KeyboardInterrupt
+        return _NAMES.get(key, key)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Let Ctrl+C stop a long job. Other keys are echoed meanwhile, so all is redrawn after."""
+        try:
+            with self._keyboard.cooked_mode():
+                yield
+        finally:
+            self._shown = None
 
     def _styled(self, line: Text) -> str:
         cut = line.copy()
@@ -95,20 +108,17 @@ class Screen:
 @contextmanager
 def full_screen() -> Iterator[Screen]:
     """Switch to the alternate screen, with keys arriving one at a time."""
-    erase, keyboard = graphics().erase, sys.stdin.fileno()
-    modes = termios.tcgetattr(keyboard)
-    resized, notify = os.pipe()
-    os.set_blocking(notify, False)
-    on_resize = signal.signal(signal.SIGWINCH, lambda *_: os.write(notify, b"."))
+    graphics()  # the terminal must answer its questions before any key is read
+    keyboard, output = create_input(), create_output()
     on_end = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        tty.setcbreak(keyboard, termios.TCSANOW)
-        print("\x1b[?1049h\x1b[?25l", end="")
-        yield Screen(resized)
+        with keyboard.raw_mode():
+            output.enter_alternate_screen()
+            output.hide_cursor()
+            yield Screen(keyboard, output)
     finally:
-        print(f"{erase}\x1b[?25h\x1b[?1049l", end="", flush=True)
-        termios.tcsetattr(keyboard, termios.TCSANOW, modes)
-        signal.signal(signal.SIGWINCH, on_resize)
+        output.write_raw(graphics().erase)
+        output.show_cursor()
+        output.quit_alternate_screen()
+        output.flush()
         signal.signal(signal.SIGTERM, on_end)
-        os.close(resized)
-        os.close(notify)
