@@ -46,6 +46,20 @@ def test_a_dwg_gives_the_sheets_of_its_dxf_under_either_name(tmp_path):
             assert (sheet.block, sheet.undrawn) == (expected.block, ())
 
 
+def test_a_dwg_has_its_splines_hatches_and_dimensions(tmp_path):
+    drawing = ezdwg.new()
+    space = drawing.modelspace()
+    space.add_spline([(0, 0, 0), (5, 10, 0), (10, -5, 0), (20, 5, 0)])
+    space.add_spline_fit([(30, 0, 0), (35, 10, 0), (40, -5, 0), (50, 5, 0)])
+    space.add_polyline2d([(60, 0), (70, 0), (70, 10)], closed=True)
+    space.add_hatch([[(80, 0), (90, 0), (90, 10)]])
+    space.add_linear_dim((0, 40), (0, 30), (20, 30))
+    drawing.save(tmp_path / "plan.dwg")
+    sheet = first_sheet(tmp_path / "plan.dwg")
+    assert parts(sheet.ink[len(sheet.ink) // 2 :]) == 4
+    assert ([label.text for label in sheet.labels], sheet.undrawn) == (["20"], ())
+
+
 def test_a_dwg_has_labels_and_is_read_afresh_when_it_changes(tmp_path):
     for tag in ("H1", "H2"):
         drawing = ezdwg.new()

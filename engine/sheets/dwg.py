@@ -41,11 +41,12 @@ class _Decoded:
         self.styles = [row for row in raw.decode_write_tables(path) if row["kind"] == "STYLE"]
         self.layouts = sorted(source.layouts().values(), key=lambda layout: layout["tab_order"])
         self.blocks = raw.decode_write_blocks(path)
-        suspects = [row["handle"] for row in self.blocks if "xref" in row["losses"]]
-        records = raw.read_object_records_by_handle(path, suspects)
-        self.block_records = {row[0]: bytes(row[-1]) for row in records}
         self.entities = sorted(source.entities().query(), key=lambda entity: entity.handle)
         self.places = {each.handle: source.entity_placement(each.handle) for each in self.entities}
+        owners = {place[1] for place in self.places.values() if place}
+        empty = [row["handle"] for row in self.blocks if row["handle"] not in owners]
+        records = raw.read_object_records_by_handle(path, empty)
+        self.empty_blocks = {row[0]: bytes(row[-1]) for row in records}
         self.inserted = {row[0]: row[2] for row in raw.decode_insert_write_properties(path)}
         headers = raw.list_object_headers_with_type(path)
         self.kinds = {handle: kind for handle, *_, kind, group in headers if group == "E"}
@@ -119,7 +120,10 @@ def _add_spaces(
             name = f"*U{handle}"
         names[handle] = name
         spaces[handle] = block = document.blocks.new(name, row["base_point"])
-        stated = next(paths_in(source.block_records.get(handle, b"")), None)
+        # An external reference is an empty block. ezdwg does not decode its path.
+        stated = next(paths_in(source.empty_blocks.get(handle, b"")), None)
+        if handle in source.empty_blocks and "xref" in row["losses"]:
+            stated = stated or f"{row['name']}.dwg"
         if stated and block.block is not None:
             block.block.dxf.flags, block.block.dxf.xref_path = const.BLK_XREF, stated
     return spaces

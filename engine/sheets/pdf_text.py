@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
@@ -163,9 +162,9 @@ def _on_shown_layers(page: pdfium.PdfPage, pieces: list[_Piece]) -> list[bool]:
 def _shows(box: Box, frame: PageFrame, picture: Bytes) -> bool:
     """Whether anything shows in a box, as it does not where text is clipped or covered."""
     scale = picture.shape[1] / frame.size[0]
-    x0, y0, x1, y1 = (int(min(max(side * scale, 0), 1e9)) for side in box)
-    patch = picture[y0 : y1 + 1, x0 : x1 + 1]
-    return bool(patch.size and np.any(patch != patch[0, 0]))
+    x0, y0, x1, y1 = [int(side * scale) if 0 < side < math.inf else 0 for side in box]
+    pixels = picture[y0 : y1 + 1, x0 : x1 + 1].tobytes()
+    return pixels[3:] != pixels[:-3]  # a patch of one colour repeats every three bytes
 
 
 def _stroked_text(page: pdfium.PdfPage, frame: PageFrame) -> Iterator[Label]:
