@@ -24,6 +24,7 @@ _LETTER = 0.56  # the width of a digit of Helvetica, and about that of any lette
 _LONGEST_LINE = 48  # characters
 _MOST_NOTES = 3
 _FONT_SIZE = 1 / 130  # of the sheet's longer side
+_LEAST_FONT = 7  # points, unless the key would then take much of the sheet
 _RENDERED = 48  # pixels of the font's size, where text has to be a picture
 
 
@@ -59,7 +60,9 @@ def draw(markup: Markup, title: str, rows: Sequence[Row], notes: list[str], plan
     panel.write(foot, 0)
 
     across, down = markup.frame.size
-    font = min(_FONT_SIZE * max(across, down), 0.45 * across / width, 0.9 * down / height)
+    font = min(
+        max(_FONT_SIZE * max(across, down), _LEAST_FONT), 0.45 * across / width, 0.9 * down / height
+    )
     zoom = plan.shape[1] / across
     x, y = (at / zoom for at in _emptiest(plan, width * font * zoom, height * font * zoom))
     origin, right, up = (
@@ -80,15 +83,14 @@ def _wrapped(text: str) -> list[str]:
 
 
 def _emptiest(plan: Bytes, width: float, height: float) -> tuple[int, int]:
-    """The top left corner of the box with the least ink. Of equal ones, the upper right wins."""
-    w, h, edge = int(width) + 2, int(height) + 2, min(plan.shape) // 30
+    """The top left corner of a box with the least ink, and of those the one with most room."""
+    w, h = min(int(width) + 1, plan.shape[1]), min(int(height) + 1, len(plan))
     sums = cv2.integral((plan < 250).astype(np.uint8))
-    ink = (sums[h:, w:] - sums[:-h, w:] - sums[h:, :-w] + sums[:-h, :-w])[edge:, edge:]
-    ink = ink[: len(ink) - edge, : ink.shape[1] - edge]
-    if not ink.size:
-        return 0, 0
-    row, column = divmod(int(ink[:, ::-1].argmin()), ink.shape[1])
-    return edge + ink.shape[1] - column, edge + row + 1
+    ink = sums[h:, w:] - sums[:-h, w:] - sums[h:, :-w] + sums[:-h, :-w]
+    least = np.pad(ink == ink.min(), 1).astype(np.uint8)
+    room = cv2.distanceTransform(least, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    row, column = divmod(int(room.argmax()), room.shape[1])
+    return column, row
 
 
 class _Panel:

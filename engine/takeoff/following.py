@@ -16,6 +16,7 @@ from ridgefind.engine.takeoff.sheets import Sheets, nearness, title_and_revision
 SAME_SHEET = 0.5  # two sheets that share less of their ink are not revisions of each other
 _SURELY_SAME = 0.97  # with this much in common, no other page of the drawing is tried
 _MOST_TRIED = 12  # pages for one old sheet, the likeliest first: each takes about a second
+_RIVALS = 2  # further pages that are tried once one fits, since floors of a building look alike
 
 
 class Succession(NamedTuple):
@@ -101,6 +102,7 @@ def successions(
     still in the index, the new one must also have a later letter or be in its former place.
     """
     taken = set(work.counted) | sheets.superseded(work.plan.revisions).keys()
+    offsets: dict[str, int] = {}  # by how many pages the last page of a drawing has moved
     for old in sorted(work.counted):
         was, is_gone = origins.get(old, old), old not in sheets.stored
         options = [
@@ -111,15 +113,20 @@ def successions(
             and (is_gone or new.path == was.path or is_later(new, was))
             and work.plan.filters.allows_sheet(new.path, new.page)
         ]
+        if not options:
+            continue
+        expected = was._replace(page=was.page + offsets.get(old.path, 0))
         options.sort(
-            key=lambda new: (title_and_revision(new.path)[1], nearness(was, new)), reverse=True
+            key=lambda new: (title_and_revision(new.path)[1], nearness(expected, new)), reverse=True
         )
-        ink = options and (sheets.ink(old) or kept_ink(old))
+        ink, likeliest = sheets.ink(old) or kept_ink(old), options[0]
         found = _best_fit(old, ink, options[:_MOST_TRIED], sheets) if ink else None
-        if found is None and is_gone and sheets.by_place.get(old.place) in options:
-            found = Succession(old, sheets.by_place[old.place], None)
+        is_named_so = likeliest.path == old.path or is_later(likeliest, old)
+        if found is None and is_gone and is_named_so and likeliest.page == expected.page:
+            found = Succession(old, likeliest, None)
         if found:
             taken.add(found.new)
+            offsets[old.path] = found.new.page - old.page
             yield found
 
 
@@ -130,8 +137,9 @@ def is_later(new: Sheet, old: Sheet) -> bool:
 
 def _best_fit(old: Sheet, ink: SheetInk, options: list[Sheet], sheets: Sheets) -> Succession | None:
     best, most = None, SAME_SHEET
-    for new in options:
-        if best and (most >= _SURELY_SAME or new.path != best.new.path):
+    for n, new in enumerate(options):
+        is_far = best and (new.path != best.new.path or n > options.index(best.new) + _RIVALS)
+        if is_far or most >= _SURELY_SAME:
             break
         if (new_ink := sheets.ink(new)) and (fit := compare_sheets(ink, new_ink)).agreement >= most:
             best, most = Succession(old, new, fit), fit.agreement

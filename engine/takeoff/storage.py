@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from filelock import FileLock
 
-from ridgefind.engine.errors import OptionError, StoreError
+from ridgefind.engine.errors import ExampleError, OptionError, StoreError
 from ridgefind.engine.files import write_whole
 from ridgefind.engine.takeoff import records
 from ridgefind.engine.takeoff.plan import Sheet, free_name
@@ -51,10 +51,14 @@ class TakeoffFile:
         return FileLock(self.path.with_name(".lock"))
 
     def heading(self) -> tuple[str, str | None]:
-        """The name and version, from the first line alone. A saved query has its file's name."""
-        with suppress(OSError, ValueError, KeyError), self.path.open("rb") as file:
-            heading = json.loads(file.readline(1 << 14).rstrip(b",\r\n") + b"}")
-            return str(heading["name"]), str(heading["version"])
+        """The name and version, which are on the first line so that they are quick to read.
+
+        A saved query has its file's name and an empty version. A file that has gone has None.
+        """
+        with suppress(OSError, ValueError, AttributeError), self.path.open("rb") as file:
+            first = file.readline()
+            is_apart = first.startswith(b'{"name": ') and first.endswith(b'",\n')
+            return self._heading(json.loads(first[:-2] + b"}" if is_apart else first + file.read()))
         return self.path.stem, "" if self.path.exists() else None
 
     def read(self) -> Stored:
@@ -63,11 +67,18 @@ class TakeoffFile:
             record = json.loads(self.path.read_bytes())
             if record["format"] > records.FORMAT:
                 raise StoreError(f"{self.path} was saved by a newer ridgefind; upgrade to open it")
-            name, version = record.get("name", self.path.stem), record.get("version", "")
+            name, version = self._heading(record)
             return Stored(name, version, records.from_record(record, name, self._index))
         except FileNotFoundError as error:
             raise StoreError("this take-off has been deleted") from error
-        except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            zlib.error,
+            ExampleError,
+        ) as error:
             raise StoreError(f"{self.path} is damaged; restore it, or delete it") from error
 
     def write(self, stored: Stored) -> None:
@@ -96,6 +107,9 @@ class TakeoffFile:
                 write_whole(path, content)
         for path in kept - wanted.keys():
             path.unlink(missing_ok=True)
+
+    def _heading(self, record: records.Record) -> tuple[str, str]:
+        return str(record.get("name", self.path.stem)), str(record.get("version", ""))
 
     def _ink_path(self, sheet: Sheet) -> Path:
         return self._ink / f"{sheet.digest.encode().hex()[:40]}-{sheet.page:d}.ink"

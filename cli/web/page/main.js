@@ -97,3 +97,7 @@ if (asked.view && app.sheet?.key === asked.sheet) viewer.view = asked.view.split
 // Another tab, or `ridgefind index`, may have been at work meanwhile.
 addEventListener("focus", () => inTurn(() => load()));
 addEventListener("beforeunload", remember);
+addEventListener("hashchange", () => {
+  removeEventListener("beforeunload", remember);
+  location.reload();
+});

@@ -27,7 +27,8 @@ export const chosenSymbol = () => symbols().find((symbol) => symbol.key === app.
 const views = [];
 let queue = Promise.resolve();
 let pending = 0;
-let era = 0; // goes up when the take-off changes under the user, which voids what they had queued
+let era = 0; // goes up when the take-off changes under the user, which voids the changes they had queued
+let askedIn = 0; // the era in which the running task was asked for
 
 // Register a function that brings one part of the page up to date.
 export function view(show) {
@@ -55,7 +56,10 @@ export function read(what, body, signal) {
   return post(`takeoff/${what}`, { takeoff: app.takeoff.takeoff, ...body }, signal);
 }
 
-export const seen = () => ({ takeoff: app.takeoff.takeoff, version: app.takeoff.version });
+// The state that the user saw when they asked for the running task.
+export function seen() {
+  return { takeoff: app.takeoff.takeoff, version: askedIn === era ? app.takeoff.version : "earlier" };
+}
 
 export async function startIfNeeded(name) {
   app.takeoff ??= await post("takeoffs", { name });
@@ -110,7 +114,7 @@ export function inTurn(task, doing = "") {
   const turn = async () => {
     if (doing) say(doing, "doing");
     try {
-      if (asked !== era) throw Object.assign(new Error(), { status: 409 });
+      askedIn = asked;
       const message = await task();
       if (doing || typeof message === "string") say(typeof message === "string" ? message : "");
       return true;
