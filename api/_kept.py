@@ -11,6 +11,7 @@ from ridgefind.engine.errors import OptionError, StoreError
 from ridgefind.engine.revisions.sheet_ink import SheetInk
 from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.search.ranking import Ranking
+from ridgefind.engine.store.snapshot import Snapshot
 from ridgefind.engine.takeoff import storage
 from ridgefind.engine.takeoff.count import Count
 from ridgefind.engine.takeoff.plan import NamedSymbol, Plan, Sheet, checked_name
@@ -19,9 +20,23 @@ from ridgefind.engine.takeoff.sheets import Sheets
 from ridgefind.engine.takeoff.storage import Stored, TakeoffFile
 from ridgefind.engine.takeoff.tallier import Tallier
 from ridgefind.index import Index
+from ridgefind.searcher import Searcher
 
 _UNDO_STEPS = 200
 _INK_KEPT = 60  # a count on more sheets keeps the ink of only those with marks or areas
+
+
+class _Pinned(Searcher):
+    """Searches one snapshot, so that a count is whole even while drawings are being indexed."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._pinned = snapshot
+
+    def snapshot(self) -> Snapshot:
+        return self._pinned
+
+    def find(self, symbol: NamedSymbol, filters: Filters) -> Ranking:
+        return self.search(symbol.example, like=symbol.like, unlike=symbol.unlike, filters=filters)
 
 
 class Kept:
@@ -193,13 +208,8 @@ class Kept:
     def _current_tallier(self) -> Tallier:
         snapshot = self.index.snapshot()
         if self._tallier is None or self._tallier.sheets.snapshot is not snapshot:
-            self._tallier, self._count = Tallier(Sheets(snapshot), self._search), None
+            self._tallier, self._count = Tallier(Sheets(snapshot), _Pinned(snapshot).find), None
         return self._tallier
-
-    def _search(self, symbol: NamedSymbol, filters: Filters) -> Ranking:
-        return self.index.search(
-            symbol.example, like=symbol.like, unlike=symbol.unlike, filters=filters
-        )
 
     def _kept_ink(self, sheet: Sheet) -> SheetInk | None:
         with suppress(StoreError):

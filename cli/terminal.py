@@ -42,6 +42,10 @@ ShardsOption = Annotated[
         help="The index; repeat it for shards. The default is $RIDGEFIND_INDEX, or .ridgefind.",
     ),
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Search each shard on this Dask scheduler's workers."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Write one JSON object a line.")]
 
 # Control codes, line and direction overrides, and the stand-ins for bytes that are not UTF-8.

@@ -17,7 +17,7 @@ from ridgefind.cli.examples import (
     load_example,
     load_lessons,
 )
-from ridgefind.cli.terminal import ShardsOption, option
+from ridgefind.cli.terminal import SchedulerOption, ShardsOption, option
 
 app = typer.Typer()
 
@@ -76,6 +76,7 @@ def explore(
 @app.command()
 def serve(
     index: ShardsOption = None,
+    scheduler: SchedulerOption = None,
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="The port; 0 takes any free one.")
     ] = 8765,
@@ -87,7 +88,7 @@ def serve(
     ] = "127.0.0.1",
     open_browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
 ) -> None:
-    """Browse the sheets in a web page, and search by dragging a box.
+    """Do a take-off in a web page: box symbols or a legend, check the hits, and export.
 
     \b
     Example:
@@ -98,6 +99,6 @@ def serve(
     from ridgefind import Index
     from ridgefind.cli.web import server
 
-    with Index(*index or ()) as archive:
+    with Index(*index or (), scheduler=scheduler) as archive:
         archive.snapshot()
         server.serve(archive, host, port, open_browser)

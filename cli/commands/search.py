@@ -31,6 +31,7 @@ from ridgefind.cli.exporting import (
 )
 from ridgefind.cli.terminal import (
     JsonOption,
+    SchedulerOption,
     ShardsOption,
     Status,
     answer_each,
@@ -65,6 +66,7 @@ def search(
         typer.Argument(metavar="EXAMPLE", help="Pictures, drawings, or a folder of examples."),
     ] = None,
     index: ShardsOption = None,
+    scheduler: SchedulerOption = None,
     page: PageOption = 1,
     box: BoxOption = None,
     like: LikeOption = None,
@@ -196,7 +198,7 @@ def search(
         }
     )
 
-    with Index(*index or ()) as archive:
+    with Index(*index or (), scheduler=scheduler) as archive:
         archive.snapshot()  # a missing index is the first thing to hear of
         if labels_only:
             from ridgefind.cli.text import search_labels

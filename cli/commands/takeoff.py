@@ -21,6 +21,7 @@ from ridgefind.cli.exporting import (
 from ridgefind.cli.terminal import (
     Commands,
     JsonOption,
+    SchedulerOption,
     ShardsOption,
     Status,
     counted,
@@ -56,6 +57,7 @@ _WIDEST = 6  # parts of a split that a terminal shows as columns; more get a row
 def run(
     name: Name,
     index: ShardsOption = None,
+    scheduler: SchedulerOption = None,
     by: Annotated[
         Literal["drawing", "sheet", "area", "tag"] | None,
         option("--by", "SPLIT", "Total by drawing (the default), sheet, area or tag."),
@@ -74,7 +76,7 @@ def run(
     targets = checked_targets(
         {"xlsx": xlsx, "totals": csv, "html": html, "marked": marked, "coco": coco}
     )
-    with Index(*index or ()) as archive:
+    with Index(*index or (), scheduler=scheduler) as archive:
         archive.snapshot()
         count = Takeoff.open(archive, name).count()
         write_exports(archive, count, targets, by)
