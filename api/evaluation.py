@@ -41,7 +41,7 @@ _DESCRIPTORS = (
     "size-profiles",
 )
 _CLASSIFIERS = ("cnormal",)
-_RULES = ("in", "dn", "pdn", "cr", "mean", "median", "max", "min", "product")  # pin ends as in
+_RULES = ("in", "dn", "pdn", "cr", "mean", "median", "max", "min", "product")  # pin equals in
 _DAMAGED_SYMBOLS = 250  # in each damage test, as in the thesis
 
 

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from ridgefind.engine.arrays import Doubles
 from ridgefind.engine.errors import OptionError
 
-RANKING_FLOOR = 0.1  # for scores about ±1: higher spreads the weight, lower trusts the steadiest
-PRIOR_SAMPLES = 6.0  # the samples that a prior is worth: higher steadies a refit, lower heeds it
+RANKING_FLOOR = 0.1  # This suits scores of about ±1. A higher floor spreads the weight more evenly.
+PRIOR_SAMPLES = 6.0  # A prior is worth this many samples. More makes a refit steadier.
 
-_NO_VARIANCE = 1e-12  # what rounding leaves of a constant's variance
+_NO_VARIANCE = 1e-12  # Rounding leaves a constant with about this variance.
 
 
 def validation(scores: ArrayLike, labels: ArrayLike) -> Doubles:

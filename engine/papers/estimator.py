@@ -17,8 +17,8 @@ T = TypeVar("T")
 
 Lesson = tuple[Doubles, Flags]  # one class's scores (samples, parts), and which samples are its own
 
-_BATCH = 1024  # samples fused at once, to bound the memory
-_TIE_BREAK = 1e-9  # the weight of the raw scores: enough to settle a tie, too little to do more
+_BATCH = 1024  # Samples are fused this many at a time, to bound the memory.
+_TIE_BREAK = 1e-9  # The raw scores get this weight, which is only enough to settle a tie.
 
 
 def chosen(kind: str, name: str, choices: Mapping[str, T]) -> T:

@@ -12,12 +12,12 @@ from ridgefind.engine.papers.registry import DESCRIPTORS, Descriptor
 from ridgefind.engine.papers.shape_model import Poses
 from ridgefind.engine.wholes.damage import worn_copy
 
-_FEWEST_OWN = 16  # worn copies bring a class up to this many samples: steadier, but slower
+_FEWEST_OWN = 16  # Worn copies bring each class up to this many samples.
 
-_MOST_OWN = 200  # a class's classifiers learn from at most this many of its samples,
-_MOST_OTHERS = 200  # and this many of other classes, as in the thesis
-_POOL = 800  # about as many are kept to draw those from: more varies them, and takes memory
-_BATCH = 256  # symbols described at once, to bound the memory
+_MOST_OWN = 200  # A class's classifiers learn from at most this many of its own samples.
+_MOST_OTHERS = 200  # They learn from this many samples of other classes, as in the thesis.
+_POOL = 800  # About this many samples are kept to draw those from.
+_BATCH = 256  # Symbols are described this many at a time, to bound the memory.
 
 
 def _describe(name: str, inks: Sequence[Ink]) -> Floats:

@@ -12,7 +12,7 @@ from ridgefind.engine.wholes.speckle import despeckle
 
 Centre = Literal["hull", "circle"]
 
-_MARGIN = 1.05  # the disc's radius over the symbol's: room for blur, at a cost in resolution
+_MARGIN = 1.05  # The disc is this much larger than the symbol, to leave room for blur.
 
 
 def enclosing_disc(ink: Ink, centre: Centre = "hull") -> tuple[float, float, float]:

@@ -13,17 +13,17 @@ from ridgefind.engine.arrays import Doubles, Floats, Ink, Ints
 from ridgefind.engine.descriptors.size_functions import cornerpoints
 from ridgefind.engine.papers.normalise import normalise
 
-CELLS = 32  # along a size function's side: more place a point more exactly, in a larger matrix
+CELLS = 32  # A size function is sampled on a grid this wide.
 OUTLINE_FUNCTIONS = ("barycentre", "top", "right", "bottom", "left")
 INVARIANT_FUNCTIONS = ("near centre", "far from centre", "near hull", "far from hull")
 PROFILE_FUNCTIONS = ("0°", "45°", "90°", "135°")
 
-_SIDE = 192  # symbols are measured at this size: larger sees finer wiggles, noise included
-_TRACE = 0.1  # the share of a pixel that must be ink for it to count
-_DILATION = 5  # the pen's width: wider joins broken strokes, and fills narrow bays
-_STRIP = 5  # the width in pixels of a profile's scanning line
-_INSET = 1.3 / CELLS  # keeps the invariant functions' extremes out of the cells that a test drops
-_SPREAD = (1.0, 3.0)  # a mask's deviation in cells, at the diagonal and farthest from it
+_SIDE = 192  # Symbols are measured at this size. A larger one sees finer wiggles, and more noise.
+_TRACE = 0.1  # A pixel counts if this share of it is ink.
+_DILATION = 5  # A wider pen joins broken strokes, but fills narrow bays.
+_STRIP = 5  # A profile's scanning line is this many pixels wide.
+_INSET = 1.3 / CELLS  # This keeps the extremes out of the cells that a test drops.
+_SPREAD = (1.0, 3.0)  # A mask's deviation runs from one to the other, away from the diagonal.
 
 
 def _outlines(ink: Ink) -> tuple[list[Doubles], Doubles]:

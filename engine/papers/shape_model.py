@@ -16,15 +16,15 @@ from ridgefind.engine.descriptors.ridgelets import Ridgelets, correlation, local
 Scale = tuple[int, int]
 Poses = Literal["any", "turned", "upright"]  # "any" also allows a mirror image
 
-# Four decomposition levels, as in the thesis's experiments. Larger separates finer detail, slower.
+# Four decomposition levels, as in the thesis's experiments.
 THESIS_RIDGELETS = Ridgelets(side=64, strips=4, harmonics=(48,) * 4)
-SPREAD = (0.07, 0.10)  # Σ's deviations, in radii and radians: more forgives bending, and confuses
+SPREAD = (0.07, 0.10)  # Σ has these deviations, in radii and radians. More forgives more bending.
 
-_FIRST_OCTAVE = 4  # the harmonic at which angular scale 0 gives way to scale 1
-_MODEL_HARMONICS = 24  # those kept of a smoothed matrix; smoothing leaves little of the rest
-_STEPS_A_HARMONIC = 4  # angles tried: more finds a sharper peak, slower
-_STRIP = 4  # rows of coefficients in each of LNR's strips
-_PAIRS = 4096  # compared at once, to stay within the processor's cache
+_FIRST_OCTAVE = 4  # Angular scale 0 gives way to scale 1 at this harmonic.
+_MODEL_HARMONICS = 24  # Smoothing leaves little of the harmonics beyond these.
+_STEPS_A_HARMONIC = 4  # This many angles are tried for each harmonic.
+_STRIP = 4  # Each of LNR's strips has this many rows of coefficients.
+_PAIRS = 4096  # Pairs are compared this many at a time, to stay within the processor's cache.
 
 
 def decomposition_level(scale: Scale) -> int:

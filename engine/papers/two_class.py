@@ -13,10 +13,10 @@ import numpy as np
 from ridgefind.engine.arrays import Doubles, Flags
 from ridgefind.engine.papers.weights import NEAR_DIRAC
 
-KNOTS = 64  # points on a curve: more follow a classifier more closely, in a larger model
+KNOTS = 64  # More points follow a classifier more closely, but make a larger model.
 
-_ROUNDS = 8  # of boosting: more fits the training distances closer, and finer
-_LEAST_SPREAD = 1e-3  # a class's deviation is at least this share of the distances' range
+_ROUNDS = 8  # More rounds of boosting fit the training distances more closely.
+_LEAST_SPREAD = 1e-3  # A class's deviation is at least this share of the distances' range.
 
 
 def _curve(distances: Doubles, outputs: Doubles) -> Doubles:

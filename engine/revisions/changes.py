@@ -20,15 +20,15 @@ from ridgefind.engine.revisions.registration import Registration, mapped, regist
 from ridgefind.engine.revisions.sheet_ink import SheetInk
 
 # Lengths are in pixels of the version that has the lower resolution.
-_TILE = 384  # the sheets are compared a square at a time, which bounds the memory
-_MARGIN = 24  # a square is read this much wider, so that a stroke across its edge is seen whole
-_COVER = 80  # of 255: a resampled pixel with more is ink; under half, so that hairlines survive
-_SAMPLED_TILES = 24  # the tolerance is measured on about this many squares
-_USUAL_SHARE = 0.9  # of a square's ink, whose distance from the other version is put down to noise
-_SLACK = 1.5  # is added to that distance; two plots of one line can differ by a pixel
+_TILE = 384  # The sheets are compared one square at a time, which bounds the memory.
+_MARGIN = 24  # A square is read this much wider, so that a stroke across its edge is seen whole.
+_COVER = 80  # A resampled pixel above this, of 255, is ink. Under half keeps hairlines.
+_SAMPLED_TILES = 24  # The tolerance is measured on about this many squares.
+_USUAL_SHARE = 0.9  # The misfit of this share of a square's ink is put down to noise.
+_SLACK = 1.5  # This is added to that misfit, since two plots of a line can differ by a pixel.
 _MOST_TOLERANCE = 4.0
-_SPECK = 2.5  # tolerances: a difference no longer than this is dust, or a ragged edge
-_GAP = 12  # differences about this close are reported as one
+_SPECK = 2.5  # A difference no longer than this many tolerances is dust, or a ragged edge.
+_GAP = 12  # Differences that are about this close are reported as one.
 _COMMON, _REMOVED, _ADDED = (150, 150, 150), (220, 30, 30), (0, 150, 40)
 
 

@@ -17,20 +17,20 @@ from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
 
-_OVERVIEW = 1400  # pixels along a reduced picture: more finds finer features, and takes longer
-_ECC_SIDES = (128, 512)  # the first reaches far, and the second is exact
+_OVERVIEW = 1400  # A reduced picture is at most this long. A longer one has finer features.
+_ECC_SIDES = (128, 512)  # The first size reaches far, and the second is exact.
 _ECC_STEPS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4)
-_SETTLED = 0.97  # with this correlation, no other rough map is tried
-_MOST_STRETCH = 1.03  # of one axis against the other; more is an edit, and no fault of a scanner
-_MOST_ZOOM = 6.0  # between the two versions, either way
+_SETTLED = 0.97  # Once the correlation is this high, no other rough map is tried.
+_MOST_STRETCH = 1.03  # If one axis is stretched by more, that is an edit and not a scanner's fault.
+_MOST_ZOOM = 6.0  # One version may be this many times as large as the other.
 _FEATURES = 3000
-_DISTINCT = 0.8  # Lowe's ratio: a feature's best match must be this much nearer than its second
-_CORNERS = 300  # patches that are matched at full resolution
-_PATCH = 96  # pixels along each
-_SAME_PATCH = 0.75  # the least correlation of a patch that was not edited
-_PEAK = 0.1  # by which it must beat the farthest shifts tried; a plain line fits all along itself
-_NEIGHBOURS = 11  # patches whose median gives the local stretch; an edit must not outvote the rest
-_BAND_PIXELS = 1 << 24  # a large sheet is reduced this many pixels at a time
+_DISTINCT = 0.8  # This is Lowe's ratio between a feature's best match and its second best.
+_CORNERS = 300  # This many patches are matched at full resolution.
+_PATCH = 96  # Each is this many pixels wide.
+_SAME_PATCH = 0.75  # A patch with less correlation is taken to have been edited.
+_PEAK = 0.1  # Its peak must stand out by this much, since a plain line fits all along itself.
+_NEIGHBOURS = 11  # The local stretch is the median of this many patches, so an edit is outvoted.
+_BAND_PIXELS = 1 << 24  # A large sheet is reduced this many pixels at a time.
 
 
 class Registration(NamedTuple):

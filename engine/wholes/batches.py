@@ -13,8 +13,8 @@ from ridgefind.engine.wholes.frame import cleaned
 
 Answer = TypeVar("Answer")
 
-_BATCH = 32  # a larger batch makes for better matrix products, but delays the first answer
-_MOST_THREADS = 4  # more would only wait for the interpreter's lock
+_BATCH = 32  # Larger batches make better matrix products, but delay the first answer.
+_MOST_THREADS = 4  # More threads would only wait for the interpreter's lock.
 
 
 def read_ink(example: Example | Source) -> Ink:

@@ -16,18 +16,20 @@ from numpy.typing import ArrayLike
 from ridgefind.engine.arrays import Doubles, Floats
 from ridgefind.engine.fusion.weights import dn_weights
 
-_USUAL_WEIGHTS = (0.85, 0.1, 0.01, 0.04)  # a guess to start from; stroke maps forgive a hand most
-_PRIOR_TRIALS = 30.0  # that guess is worth this many trials: more steadies the weights
-_LEAST_SCALE = 0.05  # of a margin, for classes that nothing tells apart
-_SHARPNESS = np.linspace(2, 6, 17)  # the likeliest is chosen; the range is narrow as trials are few
-_LONE_MARGIN = 1.0  # stands in for the margin where there is no other class
-_COHORT = 4  # the rival classes that a distance is set against
-_CONTRAST = 0.5  # how much of their mean distance is taken off it
-_LEAST_SPREAD = 0.1  # of the members' remoteness, for examples that are all but identical
-_DOUBT = 0.2  # spreads given as the benefit of the doubt, since most symbols are of a known class
-_LEAST_ROOM = 0.7  # spreads past the usual that are accepted, even if strangers come as near
-_LONE_ROOM = 3.0  # the same, where there is no other class to stand in for strangers
-_PEER_TRIALS = 10  # what all classes' remoteness is worth, in judging one class's own
+# Training starts from these weights, since stroke maps forgive a hand most.
+_USUAL_WEIGHTS = (0.85, 0.1, 0.01, 0.04)
+_PRIOR_TRIALS = 30.0  # A prior is worth this many trials. More makes the weights steadier.
+_LEAST_SCALE = 0.05  # Margins are never divided by less, even if nothing tells the classes apart.
+# The likeliest of these is chosen. The range is narrow because trials are few.
+_SHARPNESS = np.linspace(2, 6, 17)
+_LONE_MARGIN = 1.0  # This stands in for the margin when there is no other class.
+_COHORT = 4  # A distance is set against the distances to this many rival classes.
+_CONTRAST = 0.5  # This share of their mean is taken off it.
+_LEAST_SPREAD = 0.1  # A deviation is never taken as less, even if the examples are identical.
+_DOUBT = 0.2  # The limit moves out by this many deviations, as most symbols are of a known class.
+_LEAST_ROOM = 0.7  # The limit is at least this many deviations out, even if strangers come as near.
+_LONE_ROOM = 3.0  # It is this many out when there is no other class to stand in for strangers.
+_PEER_TRIALS = 10  # In judging one class, the mean of all classes is worth this many trials.
 
 
 class Trials(NamedTuple):

@@ -20,9 +20,9 @@ from ridgefind.engine.wholes.gallery import DESCRIPTORS, Gallery, Symbols, turni
 
 Classes = Mapping[str, Sequence[Ink]]
 
-_MOST_TRIALS = 40  # examples of a class that are hidden in turn: more is steadier, and slower
-_COPIES = 2  # damaged copies of a lone example that are tried, with the same trade
-_TURNED_GAIN = 0.3  # above this gain from turning, a class's orientation is taken not to matter
+_MOST_TRIALS = 40  # At most this many examples of a class are left out in turn.
+_COPIES = 2  # A lone example is tried through this many damaged copies.
+_TURNED_GAIN = 0.3  # If turning brings examples this much closer, their class has no fixed pose.
 
 
 class Verdicts(NamedTuple):
@@ -33,7 +33,7 @@ class Verdicts(NamedTuple):
 
 
 def _stand_upright(classes: Classes, upright: bool | None) -> Flags:
-    """Whether each class's examples stand one way. A few say little, so all classes have a say."""
+    """Whether each class's examples stand one way. They are few, so other classes count too."""
     if upright is not None:
         return np.full(len(classes), upright)
     gains = np.array([turning_gain(inks) if len(inks) > 1 else np.nan for inks in classes.values()])
@@ -50,7 +50,7 @@ def _gallery(classes: Classes, upright: bool | None) -> Gallery:
 
 
 def _trials(gallery: Gallery, classes: Classes, progress: Progress) -> Iterator[Trials]:
-    """Try out `classes`, which are the gallery's last."""
+    """Run the trials of `classes`, which are the last ones in the gallery."""
     rng, first = np.random.default_rng(0), len(gallery.sizes) - len(classes)
     for number, inks in enumerate(classes.values(), first):
         hidden: Sequence[int | None]
@@ -95,7 +95,7 @@ class FewShot:
         return cls(list(classes), weights, gallery, limits, calibration)
 
     def extended(self, classes: Classes, upright: bool | None, progress: Progress) -> "FewShot":
-        """With more classes. What was learnt of the others stays as it is."""
+        """A recogniser with more classes. What was learnt of the others stays as it is."""
         if upright is None and all(len(inks) == 1 for inks in classes.values()):
             upright = bool(self.gallery.upright.mean() > 0.5)
         gallery, calibration = self.gallery.joined(_gallery(classes, upright)), self._calibration

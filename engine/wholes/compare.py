@@ -31,20 +31,21 @@ PARTS = (
 )
 RIGID, UNBENT = slice(LEVELS), slice(LEVELS, 2 * LEVELS)
 SIZES, OUTLINES = 2 * LEVELS, slice(2 * LEVELS + 1, None)
-KINDS = ("lines", "silhouettes")  # by a record's "solid"; each has its own weights
+# A record's "solid" field picks one, and each has its own weights.
+KINDS = ("lines", "silhouettes")
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 # Distances are fused as logarithms. Each is first raised by about what resampling a copy costs.
 _FLOORS = np.array([0.01, 0.02, 0.04, 0.08] * 2 + [0.01, 0.02, 0.02], np.float32)
-_SIZE_SCALE = 1 / 255**2 / 4  # brings squared size-function distances to the others' range
+_SIZE_SCALE = 1 / 255**2 / 4  # This brings the size functions' distances to the others' range.
 _LEVEL_STARTS = np.cumsum([0, *(2 * t * m for t, m in SHAPES[:-1])])
 
 
 @dataclass(eq=False)
 class Comparison:
-    """An example against some records. The dearer parts are filled in for fewer and fewer.
+    """An example against some records. The costlier distances are measured for fewer of them.
 
-    Until then, a level's unbent distance is its rigid one, and an outline's is 0.
+    Until they are, a level's unbent distance is its rigid one, and an outline's is 0.
     """
 
     example: np.void

@@ -17,24 +17,26 @@ from ridgefind.engine.wholes.frame import RIM, SIDE
 
 Profiles = NDArray[np.int8]  # (..., MEASURES, STATIONS)
 
-CLOSINGS = (1, 5)  # radii in framed pixels: the small one keeps limbs, the large one hides cracks
-STATIONS = 32  # more follow finer detail, at the square of the cost
-MEASURES = 8  # the distance from the centre, then a height for each of _CHORDS
-SIZE_WIDTH = 64  # numbers in a size-function vector: 16 for each of four measuring functions
+# Gaps are closed by two radii, in framed pixels. The small one keeps thin limbs apart, and the
+# large one hides cracks.
+CLOSINGS = (1, 5)
+STATIONS = 32  # More stations follow finer detail, but the cost grows with their square.
+MEASURES = 8  # A station has its distance from the centre, and a height for each of _CHORDS.
+SIZE_WIDTH = 64  # A size-function vector has 16 numbers for each of four measuring functions.
 
-_POINTS = 256  # an outline is resampled to this many
-_CHORDS = (4, 8, 16, 32, 48, 64, 96)  # points from a station to either end of a chord
-_SIZE_CHORDS = (16, 64)  # the same, for the chords whose lengths are measuring functions
+_POINTS = 256  # An outline is resampled to this many points.
+_CHORDS = (4, 8, 16, 32, 48, 64, 96)  # Each chord reaches this many points to either side.
+_SIZE_CHORDS = (16, 64)  # The lengths of these chords are measuring functions.
 _CHORD_STARTS, _CHORD_ENDS = (
     np.add.outer(np.multiply(way, _SIZE_CHORDS), np.arange(_POINTS)) % _POINTS for way in (-1, 1)
 )
-_FLAT = 0.0006  # a chord's point adds this to the typical height, so noise is not blown up
-_RADIUS_UNITS = 96.0  # profile units in the frame's radius: sets the distance against the heights
-_HEIGHT_UNITS = 12.0  # profile units in a typical height
-_BAND = 4  # stations by which one outline may run ahead of the other
-_SLIP = 24  # the cost of skipping or repeating a station, in summed profile units
+_FLAT = 0.0006  # Each point of a chord adds this to the typical height, so noise is not magnified.
+_RADIUS_UNITS = 96.0  # The frame's radius is this many profile units.
+_HEIGHT_UNITS = 12.0  # A typical height is this many.
+_BAND = 4  # One outline may run this many stations ahead of the other.
+_SLIP = 24  # Skipping or repeating a station costs this many profile units.
 _FAR = 1 << 24
-_INK_SHARE = 0.3  # of the darkest pixel: lower keeps thin limbs, and fattens the shape
+_INK_SHARE = 0.3  # A pixel is inside the shape if it has this share of the darkest one's ink.
 _PENS = [cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * r + 1,) * 2) for r in CLOSINGS]
 
 

@@ -11,16 +11,16 @@ from numpy.random import Generator
 from ridgefind.engine.arrays import Ink
 from ridgefind.engine.wholes.speckle import checked_ink
 
-_COVER = 100  # of 255: a resampled pixel with more is ink; under half, so that hairlines survive
-_WAVES = 6  # plane waves in a distortion: more make it less regular
-_KNOTS = 24  # a distortion is computed on a grid this wide, and interpolated
-_NOISE_MARGIN = 8  # pixels of paper added for the noise to spread into
-_SCALES = 0.5, 1.5  # the range of the scale test
-_WORN_SIDES = 96, 288  # noise would swamp a smaller image, and be slow and faint on a larger one
-_GAP = 0.01  # the scale of the gaps in a broken copy, as a share of the image's size
-_HARD_BENDS = 0.01, 0.035  # the range of a hard copy's distortion
-_HARD_BREAKS = 0.2, 0.5  # the range of the share that a hard copy loses
-_SURVIVING = 0.2  # a worn copy with less of the ink than this is no longer the same symbol
+_COVER = 100  # A resampled pixel above this, of 255, is ink. Under half keeps hairlines.
+_WAVES = 6  # A distortion is the sum of this many plane waves.
+_KNOTS = 24  # It is computed on a grid this wide, and then interpolated.
+_NOISE_MARGIN = 8  # This many pixels of paper are added for the noise to spread into.
+_SCALES = 0.5, 1.5  # The scale test draws from this range.
+_WORN_SIDES = 96, 288  # A copy is resized into this range, for which the noise models are made.
+_GAP = 0.01  # The gaps in a broken copy have about this size, as a share of the image's.
+_HARD_BENDS = 0.01, 0.035  # A hard copy's distortion is drawn from this range.
+_HARD_BREAKS = 0.2, 0.5  # So is the share of its ink that a hard copy loses.
+_SURVIVING = 0.2  # A worn copy that keeps less of the ink is no longer the same symbol.
 
 
 class Noise(NamedTuple):

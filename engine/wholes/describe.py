@@ -23,10 +23,10 @@ Records = NDArray[Any]  # of RECORD
 
 RIDGELETS = Ridgelets(side=48, strips=3, harmonics=(10, 12, 16, 24))
 LEVELS = len(RIDGELETS.harmonics)
-INDEXED_LEVELS = 3  # the finest level's norms are too touchy to find candidates with
-SIZE_INDEX = INDEXED_LEVELS  # the size functions' place among the codes
+INDEXED_LEVELS = 3  # The finest level's norms are too unsteady to find candidates with.
+SIZE_INDEX = INDEXED_LEVELS  # The code of the size functions comes after those of the levels.
 SHAPES = tuple((len(RIDGELETS.grid(j)[0]), m) for j, m in enumerate(RIDGELETS.harmonics))
-COEFFICIENT_UNITS = 32767  # in a level of unit energy
+COEFFICIENT_UNITS = 32767  # Each level is stored with this norm.
 
 RECORD = np.dtype(
     [
@@ -38,12 +38,13 @@ RECORD = np.dtype(
     ]
 )
 
-_BLUR = 0.6  # in patch pixels: more forgives a ragged line, and merges close ones
+_BLUR = 0.6  # More blur, in patch pixels, forgives a ragged line but merges close ones.
 _AXIS = np.arange(RIDGELETS.side, dtype=np.float32) - (RIDGELETS.side - 1) / 2
-_FADE = np.clip((_AXIS[-1] - np.hypot(_AXIS[:, None], _AXIS)) / 2, 0, 1)  # the same at any angle
-_SIZE_UNITS = 128  # code units in the square root of a persistence, which is under 4
-_SOLID_CORE = np.ones((7, 7), np.uint8)  # in framed pixels: wider than any pen
-_SOLID_SHARE = 0.2  # a silhouette has at least this share of its ink in such squares
+# The patch fades out to a disc, so that it looks the same at any angle.
+_FADE = np.clip((_AXIS[-1] - np.hypot(_AXIS[:, None], _AXIS)) / 2, 0, 1)
+_SIZE_UNITS = 128  # A code is this times the square root of a persistence, which is under 4.
+_SOLID_CORE = np.ones((7, 7), np.uint8)  # This square, in framed pixels, is wider than any pen.
+_SOLID_SHARE = 0.2  # A silhouette has at least this share of its ink in such squares.
 
 
 def whole_rows(ink: Ink) -> Rows:

@@ -16,24 +16,25 @@ from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ints
 from ridgefind.engine.kernels import inlined, kernel
 from ridgefind.engine.wholes.frame import SIDE, second_moments, widening
 
-DIRECTIONS = 4  # of strokes, a map for each: more are dearer, and forgive less slant
-CELLS = 16  # along a map's side
+DIRECTIONS = 4  # Each direction has a map. More would forgive less slant.
+CELLS = 16  # A map is this many cells wide.
 SHAPE = (DIRECTIONS, CELLS, CELLS)
-UNITS = 32  # in a map's root mean square
+UNITS = 32  # A map is stored with this root mean square.
 
-_PIXELS = 64  # of the picture that the directions are measured in
-_COARSE = 4  # the body is found at this fraction of the framed size
-_CROWD = 0.5  # ink counts by the ink within this many deviations, so a long lead counts for little
-_WIDENING = 0.6  # on top of the frame's: a hand's proportions say little
-_DEVIATIONS = 2.0  # from the centre to a map's edge: more keeps far strokes, in coarser cells
-_SMOOTHING = 1.0  # pixels, before the gradient: more forgives a ragged pen
-_SPREAD = 1.4  # pixels, after it: more forgives a misplaced stroke, and merges close ones
-CONTRAST = 0.55  # a power: lower brings faint strokes closer to bold ones, and noise too
-_LEANS = 4  # angles in a quarter turn, when any pose is allowed
-_SHIFT = 2  # cells that a window may move each way: more forgives more, in strangers too
-_WINDOW = 1  # cells that a window reaches from its centre: more is stiffer
+_PIXELS = 64  # Directions are measured in a picture this wide.
+_COARSE = 4  # The symbol's body is found in a picture reduced by this factor.
+_CROWD = 0.5  # Ink is weighted by the ink within this many deviations, so leads count for little.
+_WIDENING = 0.6  # The body is widened further than the frame, since proportions vary by hand.
+# A map reaches this far from its centre. More keeps far strokes, in coarser cells.
+_DEVIATIONS = 2.0
+_SMOOTHING = 1.0  # This blur, in pixels, comes before the gradient and forgives a ragged pen.
+_SPREAD = 1.4  # This blur comes after it, and forgives a misplaced stroke.
+CONTRAST = 0.55  # Cells are raised to this power, which brings faint strokes closer to bold ones.
+_LEANS = 4  # When any pose is allowed, this many angles are tried in each quarter turn.
+_SHIFT = 2  # A window may move this many cells each way. More forgives strangers too.
+_WINDOW = 1  # A window reaches this many cells from its centre. A larger one is stiffer.
 
-_ROW = CELLS + 2 * _SHIFT  # maps are laid out flat, with blank cells between their rows
+_ROW = CELLS + 2 * _SHIFT  # Maps are laid out flat, with blank cells between their rows.
 _STEP, _REACH = _SHIFT * (_ROW + 1), _WINDOW * (_ROW + 1)
 _GUARD = 2 * _STEP + _REACH
 _CORE = CELLS * _ROW
@@ -43,11 +44,9 @@ _FOCUS = 5.0  # in cells
 _OFFSETS = np.array(np.divmod(np.arange(_CORE), _ROW)) - (CELLS - 1) / 2
 _FALLOFF = np.exp(-(_OFFSETS**2).sum(axis=0) / _FOCUS**2).astype(np.float32)
 _FALLOFF /= _FALLOFF.sum()
-_COST_UNIT = np.float32(
-    0.5 / (DIRECTIONS * (UNITS * (2 * _WINDOW + 1)) ** 2)
-)  # a map's mean square
+_COST_UNIT = np.float32(0.5 / (DIRECTIONS * (UNITS * (2 * _WINDOW + 1)) ** 2))
 
-_BINS = 64  # gradient angles in half a turn, and the share of each that goes to each direction
+_BINS = 64  # This table shares each of so many gradient angles between the directions.
 _SHARES = np.array(
     [
         np.interp(np.arange(_BINS) / _BINS, np.arange(DIRECTIONS) / DIRECTIONS, unit, period=1)

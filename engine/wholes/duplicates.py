@@ -19,13 +19,13 @@ from ridgefind.engine.wholes.describe import INDEXED_LEVELS, SIZE_INDEX, whole_r
 
 # A copy at another size, pose or resolution stays within these, at a tolerance of 1. Raising any
 # of them admits worse copies, and then symbols that differ in a detail.
-_CODE_REACH = (26.0, 56.0, 80.0)  # the distance between the codes of each indexed level
-_RIGID_REACH = 0.05  # 1 − cosine, on average over the levels
-_LOCAL_REACH = 0.16  # the worst local difference, as a share of the darkest ink
-_PEN_REACH = 0.28  # the same, where the two images have every line in common at full resolution
+_CODE_REACH = (26.0, 56.0, 80.0)  # These are distances between the codes of each indexed level.
+_RIGID_REACH = 0.05  # This is 1 − cosine, averaged over the levels.
+_LOCAL_REACH = 0.16  # This is the worst local difference, as a share of the darkest ink.
+_PEN_REACH = 0.28  # It may be this large if the images are identical at full resolution.
 
-_LOCAL_BLUR = 0.7  # in patch pixels: more forgives a shifted line, and overlooks a dot
-_BATCH = 64  # rows looked up at once, to bound the memory
+_LOCAL_BLUR = 0.7  # More blur, in patch pixels, forgives a shifted line but overlooks a dot.
+_BATCH = 64  # Rows are looked up this many at a time, to bound the memory.
 
 
 def duplicate_groups(snapshot: Snapshot, tolerance: float, upright: bool) -> list[Ints]:

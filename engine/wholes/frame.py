@@ -14,17 +14,17 @@ from numpy.typing import NDArray
 from ridgefind.engine.arrays import Bytes, Doubles, Floats, Ink
 from ridgefind.engine.wholes.speckle import despeckle
 
-SIDE = 120  # of a framed picture
-RIM = 12  # its pixels on each side that only the tips of a spiky shape reach
+SIDE = 120  # A framed picture is this many pixels wide.
+RIM = 12  # Only the tips of a spiky shape reach its outermost pixels.
 
-_WORKING_SIDE = 768  # larger ink is reduced first: more keeps hairlines apart, and takes longer
-_DUST_SHARE = 0.01  # of the ink, at most, in specks to one side: more cuts off a symbol's own dots
-_DUST_MARGIN = 0.1  # of the length, at least, that such specks must add before they are cut off
-_WIDENING = 0.35  # 0 keeps proportions, and 1 makes every hull as wide as it is long
-_SLIMMEST = 0.01  # of the larger variance, added to both so that a bare line stays a line
-_REACH_SHARE = 0.5  # of the farthest ink in the radius: more clips less, but follows a long lead
-_SPREADS = 1.75  # a typical hull's radius, in root mean square distances from its centroid
-_MARGIN = 1.12  # room to bend in, at a cost in resolution
+_WORKING_SIDE = 768  # Larger ink is first reduced to this, which saves time but merges hairlines.
+_DUST_SHARE = 0.01  # Specks to one side are dust if they hold at most this share of the ink.
+_DUST_MARGIN = 0.1  # They are cut off if they add at least this share to the length.
+_WIDENING = 0.35  # At 0 proportions are kept, and at 1 every hull becomes as wide as it is long.
+_SLIMMEST = 0.01  # This share of the larger variance is added to both, so a line stays a line.
+_REACH_SHARE = 0.5  # The farthest ink has this weight in the radius. More follows a long lead.
+_SPREADS = 1.75  # A typical hull's radius is this many times its radius of gyration.
+_MARGIN = 1.12  # The frame is this much larger than the symbol, to leave room for bending.
 
 
 def cleaned(ink: Ink) -> Ink:
@@ -42,7 +42,7 @@ def cleaned(ink: Ink) -> Ink:
 
 
 def _without_dust(counts: NDArray[Any]) -> slice:
-    """Given the ink in each row or column, those that are left when far specks are cut off."""
+    """The rows or columns that are left when far specks are cut off, given the ink in each."""
     margins = []
     for inward in (counts, counts[::-1]):
         before = inward.cumsum()
@@ -57,7 +57,7 @@ def _cropped(ink: Ink) -> Ink:
 
 
 def _reduced(ink: Ink, factor: int) -> Ink:
-    """Blocks of `factor` pixels a side, set where they hold as much as a hairline across them."""
+    """Reduce by `factor`. A block is ink if it holds as much as a hairline across it would."""
     height, width = (-(-length // factor) for length in ink.shape)
     strips = np.zeros((height, width * factor), np.min_scalar_type(factor))
     for offset in range(factor):

@@ -21,14 +21,14 @@ from ridgefind.engine.wholes.frame import cleaned, framed
 
 DESCRIPTORS = ("strokes", "ridgelets", "size functions", "outlines")
 
-# How much each stage hands on. More miss less, and take longer.
-_SHORTLIST = 24  # classes, by rigid stroke maps
-_NEAREST = 5  # examples of each
-_FINALISTS = 5  # classes by elastic stroke maps, and as many again by rigid ridgelets
+# These set how much each stage hands on. More miss fewer classes, but take longer.
+_SHORTLIST = 24  # Rigid stroke maps choose this many classes.
+_NEAREST = 5  # This many examples of each are compared elastically.
+_FINALISTS = 5  # That comparison chooses this many classes, and rigid ridgelets as many again.
 
-_STROKE_FLOOR = 0.02  # about what resampling a copy costs, so that its logarithm stays finite
-_TURN_COST = 0.1  # in that logarithm: of two classes that fit, the one that needs no turn wins
-_POSE_SAMPLES = 16  # examples of a class that are compared to see whether they stand alike
+_STROKE_FLOOR = 0.02  # Resampling a copy costs about this, so smaller distances mean little.
+_TURN_COST = 0.1  # This is added for a turn, so that of two equal fits the upright one wins.
+_POSE_SAMPLES = 16  # This many examples are compared to see whether a class has a fixed pose.
 
 
 class Symbols(NamedTuple):
@@ -64,7 +64,7 @@ def turning_gain(inks: Sequence[Ink]) -> float:
 
 
 class Gallery:
-    """Examples in runs of `sizes`, one run a class. An `upright` class is never turned."""
+    """The examples in class order, with `sizes` of each. An `upright` class is never turned."""
 
     ARRAYS = ("records", "strokes", "sizes", "upright")
 

@@ -15,7 +15,7 @@ from ridgefind.engine.wholes.damage import resized
 
 T = TypeVar("T")
 
-_LONGEST_SIDE = 1024  # pixels; larger symbols are reduced, since all are held in memory
+_LONGEST_SIDE = 1024  # Larger symbols are reduced to this many pixels, since all are in memory.
 
 
 def _drawings_below(folder: Path) -> list[Path]:

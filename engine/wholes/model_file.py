@@ -20,7 +20,8 @@ Arrays = Mapping[str, NDArray[Any]]
 
 FORMAT = 2
 
-_HEADER = "ridgefind-model"  # first in the zip, so that even a truncated model is known for one
+# This comes first in the zip, so that even a truncated model is recognised.
+_HEADER = "ridgefind-model"
 _HEAD_BYTES = 64
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _SIGNS_OF_DAMAGE = (*_BAD_ZIP, LookupError, TypeError, ValueError)

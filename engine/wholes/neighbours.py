@@ -11,17 +11,20 @@ import numpy as np
 
 from ridgefind.engine.arrays import Floats, Ints
 
-COUNT = 12  # neighbours of a row: more bridge wider gaps, and also those between families
-FEWEST_ROWS = 100  # in a smaller collection, nearly everything is everything's neighbour
+COUNT = 12  # Each row has this many neighbours. More bridge wider gaps, also between families.
+FEWEST_ROWS = 100  # In a smaller collection, nearly all rows are neighbours of each other.
 
-_HOPS = 3  # from the example's best matches: more find farther kin, and look up more rows
-_MOST_ROWS = 160  # no further hop is made once the graph is this large
-_LINKS = np.exp(-1.5 * np.arange(COUNT) / COUNT).astype(np.float32)  # by a neighbour's rank
-_ONE_SIDED = 0.1  # the worth of a link that is not returned: more lets a bland shape join families
-_STEPS = 3  # of a walk, after its first
-_FADE = 0.9  # of each step against the one before
-_SOURCES = np.exp(-0.5 * np.arange(COUNT)).astype(np.float32)  # how each best match counts
-_STRANGER = 0.02  # the share of its score that a row keeps without any kinship
+_HOPS = 3  # The graph grows by this many hops from the example's best matches.
+_MOST_ROWS = 160  # No further hop is made once the graph is this large.
+# A link is weaker the lower its neighbour ranks.
+_LINKS = np.exp(-1.5 * np.arange(COUNT) / COUNT).astype(np.float32)
+# A link that is not returned is worth this. More lets a bland shape join families.
+_ONE_SIDED = 0.1
+_STEPS = 3  # A walk takes this many steps after its first.
+_FADE = 0.9  # Each step counts for this share of the one before.
+# Each of the best matches counts for less than the one before it.
+_SOURCES = np.exp(-0.5 * np.arange(COUNT)).astype(np.float32)
+_STRANGER = 0.02  # A row with no link to the best matches keeps this share of its score.
 
 
 def kinship(shortlist: Ints, neighbours_of: Callable[[Ints], Ints]) -> tuple[Ints, Floats]:

@@ -16,9 +16,9 @@ from ridgefind.engine.wholes.describe import COEFFICIENT_UNITS, LEVELS, SHAPES
 
 Coefficients = NDArray[np.int16]
 
-_ANGLES = 64  # tried for a peak, which is then refined between its neighbours
-_UPRIGHT_STEPS = 2  # of those angles that an upright image may lean either way: about 11°
-_POSE_WEIGHTS = (1.0, 0.6, 0.4, 0.2)  # fine levels sharpen the peak, but a bend blurs theirs
+_ANGLES = 64  # This many angles are tried, and the best is refined between its neighbours.
+_UPRIGHT_STEPS = 2  # An upright image may lean by this many of them, which is about 11°.
+_POSE_WEIGHTS = (1.0, 0.6, 0.4, 0.2)  # Fine levels count for less, since bending blurs their peak.
 _HARMONICS = max(m for _, m in SHAPES)
 _PHASES = np.outer(np.arange(_HARMONICS), np.arange(_ANGLES)) * (2 * np.pi / _ANGLES)
 _WAVES = np.array([np.cos(_PHASES), np.sin(_PHASES)], np.float32)

@@ -1,4 +1,4 @@
-"""From examples to their ranked look-alikes: candidates, rescoring, then the neighbours' say."""
+"""Ranking look-alikes: the index proposes them, they are rescored, and then re-ranked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,19 +20,19 @@ from ridgefind.engine.wholes.compare import (
 )
 from ridgefind.engine.wholes.describe import SIZE_INDEX
 
-# How many candidates each stage hands on. More miss fewer look-alikes, and take longer.
-SHORTLIST = 40  # these have their outlines compared, unless more are asked for
-FINALISTS = 8  # these are unbent,
-_IN_THE_RUNNING = 0.6  # if they have this share of the best score
-_RESCORED = 2.5  # times the shortlist, by ridgelets and size functions
-_BY_COARSE = 5  # times the shortlist, from the coarse level's index
-_BY_SIZES = 1  # times the shortlist, from the size functions' index
+# These set how many candidates each stage hands on. More miss fewer look-alikes, but take longer.
+SHORTLIST = 40  # This many have their outlines compared, unless more results are asked for.
+FINALISTS = 8  # At most this many are unbent.
+_IN_THE_RUNNING = 0.6  # To be unbent, a candidate needs this share of the best score.
+_RESCORED = 2.5  # Ridgelets and size functions rescore this many times the shortlist.
+_BY_COARSE = 5  # The coarse level's index proposes this many times the shortlist.
+_BY_SIZES = 1  # The size functions' index proposes this many times the shortlist.
 
-_CODE_WEIGHTS = (3.0, 1.0, 0.5, 1.0)  # in narrowing: a bend moves the coarse level least
-_CODE_FLOOR = 300.0  # a squared distance between codes that is only noise
-_VOTERS = 25  # candidates that decide the kind of shape: fewer heed a small family, and chance
-_BEHIND = 0.999  # of the first's score: the most that re-ranking gives to another
-_BATCH = 64  # examples looked up at once, to bound the memory
+_CODE_WEIGHTS = (3.0, 1.0, 0.5, 1.0)  # The coarse level counts most, since bending moves it least.
+_CODE_FLOOR = 300.0  # A squared distance between codes under this is only noise.
+_VOTERS = 25  # This many candidates decide whether the example is a silhouette.
+_BEHIND = 0.999  # Re-ranking gives no other result more than this share of the first's score.
+_BATCH = 64  # Examples are looked up this many at a time, to bound the memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class _Shortlist(NamedTuple):
         return self.weights.scores(self.comparison.distances)
 
     def finalists(self) -> Ints:
-        """Those that unbending could bring to the front."""
+        """The candidates that unbending could bring to the front."""
         scores = self.scores()
         best = _best_first(scores)[:FINALISTS]
         return best[scores[best] >= _IN_THE_RUNNING * scores[best[0]]]
@@ -123,7 +123,8 @@ class Ranker:
     ) -> _Shortlist:
         """Compare an example with rows, and then the best of them by their outlines too.
 
-        The weights are those for most of the nearest rows: a fat pen does not make a silhouette.
+        The nearest rows decide which weights apply, since a fat pen can make a line drawing look
+        like a silhouette.
         """
         records = self._table.records(rows)
         weights = weights or default_weights()[int(records["solid"][:_VOTERS].mean() > 0.5)]
@@ -143,7 +144,7 @@ class Ranker:
         return np.array([self._neighbours[row] for row in rows.tolist()])
 
     def _reranked(self, shortlist: _Shortlist) -> Ranked:
-        """Bring in the best matches' kin, and mark down strangers. The first stays as it is."""
+        """Add the rows linked to the best matches, and mark down the rest. The first is kept."""
         ranked = shortlist.ranked().best(len(shortlist.candidates))
         rows, shares = neighbours.kinship(ranked.rows, self._neighbours_of)
         if len(more := np.setdiff1d(rows, ranked.rows)):

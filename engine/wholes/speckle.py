@@ -8,10 +8,10 @@ import numpy as np
 from ridgefind.engine.arrays import Ink
 from ridgefind.engine.errors import OptionError
 
-_STRAY_SPECKS = 0.02  # specks expected to survive: fewer costs more pieces of a broken line
-_SPECK_GROWTH = 6.0  # roughly, the ways in which a speck can be one pixel larger
+_STRAY_SPECKS = 0.02  # This many specks may be expected to survive. Fewer would eat broken lines.
+_SPECK_GROWTH = 6.0  # A speck can grow by one pixel in about this many ways.
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)  # a pixel's neighbours
-_LARGEST_SPECK = 40  # pixels; a larger part is the symbol's, however noisy the image
+_LARGEST_SPECK = 40  # A part with more pixels belongs to the symbol, however noisy the image is.
 
 
 def checked_ink(ink: Ink) -> Ink:

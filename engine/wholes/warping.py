@@ -13,9 +13,9 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Flags, Floats
 from ridgefind.engine.kernels import inlined, kernel
 
-_WAVES = 5  # cosines along each axis: more follow a shakier hand, and turn one symbol into another
-_STIFFNESS = 0.06  # the same trade
-_BLUR = 0.9  # in half-size pixels: more reaches a farther line, and fits it less exactly
+_WAVES = 5  # More cosines follow a shakier hand, but can bend one symbol into another.
+_STIFFNESS = 0.06  # Less stiffness has the same effect.
+_BLUR = 0.9  # More blur, in half-size pixels, reaches a farther line but fits it less exactly.
 _STEPS = 5
 
 
