@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _MOST_LISTED = 5  # differences of one image in the table; --json gives them all
-_CONTEXT = 1.5  # a picture of a difference reaches this many times its size from its centre
+_CONTEXT = 0.9  # a picture of a difference reaches this many times its size from its centre
 
 _UprightOption = Annotated[
     bool, typer.Option("--upright", help="Count a turned or mirrored image as another shape.")

@@ -114,6 +114,9 @@ def compare_sheets(old: SheetInk, new: SheetInk, guess: Doubles | None = None) -
 
     `guess` is a rough 3 × 3 map from the old pixels to the new, for a caller that knows one.
     """
+    if np.array_equal(old.ink, new.ink):
+        matrix, none = new.to_units @ np.linalg.inv(old.to_units), np.empty((0, 2))
+        return Changes(matrix[:2], 1.0, new, none, none, zoom_of(new.to_units))
     registration = register(old.ink, new.ink, guess)
     zoom = min(1 / zoom_of(registration.matrix), 1)
     tiles = _Tiles(old.ink, new.ink, registration, np.diag([zoom, zoom, 1]))
