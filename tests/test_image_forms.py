@@ -169,3 +169,11 @@ def test_a_screenshot_is_enlarged_and_keeps_its_shapes_and_its_unit(pen):
     assert (sheet.pens is None) if pen == (0, 0, 0) else np.array_equal(sheet.pens > 0, sheet.ink)
     assert read_image(small).ink.shape == (107, 160)
     assert read_image(GREY, enlarge=True).ink.shape == GREY.shape
+
+
+def test_a_speckled_picture_is_not_enlarged():
+    ink = np.zeros((120, 160), np.uint8)
+    cv2.circle(ink, (80, 60), 50, 1)
+    assert read_image(painted(ink), enlarge=True).ink.shape == (360, 480)
+    ink ^= np.random.default_rng(0).random(ink.shape) < 0.005
+    assert np.array_equal(read_image(painted(ink), enlarge=True).ink, ink)

@@ -137,6 +137,7 @@ def _on_shown_layers(page: pdfium.PdfPage, pieces: list[_Piece]) -> list[bool]:
                 marked.setdefault(n, []).append(mark)
     if not marked:
         return shown
+    rotation = page.get_rotation()
     page.set_rotation(0)
     left, bottom, _, top = page.get_bbox()
     above = math.ceil(top - bottom) + 1000
@@ -156,6 +157,7 @@ def _on_shown_layers(page: pdfium.PdfPage, pieces: list[_Piece]) -> list[bool]:
             row, page, raw.FS_MATRIX(1, 0, 0, 1, 0, above), window, 0
         )
         tones = row.to_numpy().ravel().tolist()
+    page.set_rotation(rotation)
     return [n not in marked or tones[n] < 128 for n in range(len(pieces))]
 
 

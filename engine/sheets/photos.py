@@ -58,7 +58,9 @@ def evenly_lit(grey: Bytes) -> Bytes:
     nearest = cv2.distanceTransformWithLabels(
         (~paper).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )[1]
-    field = cv2.resize(cv2.blur(light[paper][nearest - 1], (3, 3)), (width, height))
+    field = cv2.resize(
+        cv2.blur(light[paper][np.asarray(nearest, int) - 1], (3, 3)), (width, height)
+    )
     return np.asarray(cv2.divide(grey, field, scale=min(brightest, 235.0)), np.uint8)
 
 
@@ -66,7 +68,7 @@ def add_faint_strokes(grey: Bytes, ink: Ink, shade: Ink | None) -> None:
     """Complete the strokes of a dark-on-light picture in `ink`, and take them from `shade`."""
     smooth = cv2.GaussianBlur(grey, (0, 0), _BLUR)
     paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((_WIDEST, _WIDEST), np.uint8))
-    depth = cv2.divide(cv2.subtract(paper, smooth), cv2.max(paper, 32), scale=255)  # type: ignore[call-overload]
+    depth = cv2.divide(cv2.subtract(paper, smooth), cv2.max(paper, 32), scale=255)
     del smooth, paper
     floor, pen = _levels(depth)
     if pen > 255 * _THRESHOLDED:
@@ -79,12 +81,15 @@ def add_faint_strokes(grey: Bytes, ink: Ink, shade: Ink | None) -> None:
         # Beside a dark core the edge is drawn in, so that the blur does not close narrow gaps.
         edge = np.where(core[tile] < 255 * _BLACK, core[tile] // 2, core[tile] - core[tile] // 4)
         strokes = (depth[tile] >= weak) & (depth[tile] > edge)
-        count, labels = cv2.connectedComponents(strokes.view(np.uint8))
-        kept = np.zeros(count, bool)
-        kept[labels[strokes & (depth[tile] >= strong)]] = True
-        strokes = kept[labels]
         # Blurring widens a thin line, so a stroke whose middle is already ink is left as it is.
         gaps = strokes & (depth[tile] >= core[tile] - core[tile] // 8) & (ink[tile] == 0)
+        if not gaps.any():
+            continue
+        count, labels = cv2.connectedComponents(strokes.view(np.uint8))
+        kept, pieces = np.zeros(count, bool), np.asarray(labels, np.int32)
+        kept[pieces[strokes & (depth[tile] >= strong)]] = True
+        strokes = kept[pieces]
+        gaps &= strokes
         ink[tile] |= strokes & (cv2.dilate(gaps.view(np.uint8), np.ones((_WIDEST, _WIDEST))) > 0)
         if shade is not None:
             shade[tile] &= cv2.dilate(strokes.view(np.uint8), np.ones((_REACH, _REACH))) == 0
@@ -93,7 +98,8 @@ def add_faint_strokes(grey: Bytes, ink: Ink, shade: Ink | None) -> None:
 def _levels(depth: NDArray[Any]) -> tuple[float, float]:
     """The depth, out of 255, that grain stays under, and that of the strongest strokes."""
     step = 1 + max(depth.shape) // 1000
-    sample = depth[::step, ::step]
-    floor = max(255 * _FAINTEST, _ABOVE_GRAIN * float(np.median(sample)))
-    marks = sample[sample > floor]
-    return floor, float(np.quantile(marks, 0.99)) if marks.size else 255
+    totals = np.bincount(depth[::step, ::step].ravel(), minlength=256).cumsum()
+    median = int(totals.searchsorted(totals[-1] / 2))
+    floor = min(max(255 * _FAINTEST, _ABOVE_GRAIN * median), 255)
+    marks = totals[-1] - totals[int(floor)]
+    return floor, float(totals.searchsorted(totals[-1] - marks / 100)) if marks else 255

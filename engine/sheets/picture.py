@@ -19,6 +19,7 @@ _TINY = 32  # a picture no longer than this is enlarged whatever its strokes, wh
 # A picture is enlarged if this share of its strokes' length is one pixel thick. Strokes that were
 # drawn one pixel wide have about 0.65, and those of 1.8 pixels about 0.2.
 _THIN = 0.4
+_FEW_SPECKS, _SPECKLE = 3, 0.02  # lone pixels that are no noise: in all, and by stroke length
 _FILLS = (110, 240)  # the grey levels of a fill that may hide a line of its own brightness
 _LEAST_CONTRAST = 24  # in one channel, between such a line and its fill
 _TILE = 256  # pixels a side of the pieces in which fills are looked for
@@ -67,14 +68,19 @@ def to_sheet(
 
 
 def _is_thin(ink: Ink) -> bool:
-    """Whether much of the ink's length is strokes one pixel thick. Lone specks do not count."""
+    """Whether much of the ink's length is strokes one pixel thick, and it is free of speckle.
+
+    A screenshot has no speckle, and enlarged specks could no longer be told from dots.
+    """
     padded = np.pad(ink, 1, "edge")
     across = padded[1:-1, :-2] + padded[1:-1, 2:]
     down = padded[:-2, 1:-1] + padded[2:, 1:-1]
-    joined = (cv2.boxFilter(ink, -1, (3, 3), normalize=False) >= 3) & (ink > 0)
+    around = cv2.boxFilter(ink, -1, (3, 3), normalize=False) * ink
+    joined, lone = around >= 3, np.count_nonzero(around == 1)
     thin = np.count_nonzero(joined & ((across == 0) | (down == 0)))
     edges = np.count_nonzero(joined & (across + down < 4)) - thin
-    return bool(thin > _THIN * (thin + edges / 2))  # a thicker stroke has two edges
+    length = thin + edges / 2  # a thicker stroke has two edges
+    return bool(thin > _THIN * length and lone <= max(_FEW_SPECKS, _SPECKLE * length))
 
 
 def _enlarged_pens(pens: Bytes, ink: Ink) -> Bytes:
