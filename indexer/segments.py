@@ -23,6 +23,7 @@ from ridgefind.indexer.transaction import Transaction
 FULL_BYTES = 128 << 20
 _SMALL_SEGMENTS = 16  # more of them slow a search during indexing; fewer mean more rewriting
 _DELETED_SHARE = 0.2  # a segment is rewritten once this much of it is deleted
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits well mixed: 2⁶⁴ over the golden ratio
 _MERGE_RATIO = 2  # a segment joins smaller ones if it is at most this many times their sum
 
 
@@ -85,7 +86,7 @@ def merge(catalog: Transaction, manifest: Manifest, entries: Sequence[SegmentEnt
         for segment, kept in sources:
             if table := segment.tables.get(name):
                 pieces.append(table.read(index, np.flatnonzero(np.repeat(kept, table.counts))))
-                table.files[index].evict()
+                table.evict()
         return np.concatenate(pieces)
 
     def ink() -> Bytes:
@@ -167,7 +168,7 @@ def _write(
     read: Callable[[str, int], Bytes],
     ink: Callable[[], Bytes],
 ) -> None:
-    """Write the files one at a time, so that memory holds only one, and enter the segment."""
+    """Write a segment's files, and enter it in the manifest."""
     rows = {name: int(each.sum()) for name, each in counts.items() if each.any()}
     entry = SegmentEntry(manifest.next_segment, rows)
     folder = catalog.folder / SEGMENTS
@@ -179,9 +180,12 @@ def _write(
 
     save(entry.ink_name, ink())
     for name in rows:
-        *faiss_files, records_file = entry.file_names(name, manifest.layouts[name])
-        for index, file_name in enumerate(faiss_files):
-            save(file_name, _faiss_file(read(name, index)))
+        *faiss_files, pointers_file, records_file = entry.file_names(name, manifest.layouts[name])
+        codes, pointers = distinct_rows([read(name, index) for index in range(len(faiss_files))])
+        entry.distinct[name] = len(codes[0])
+        for file_name, each in zip(faiss_files, codes, strict=True):
+            save(file_name, _faiss_file(each))
+        save(pointers_file, pointers.astype("<u4").view(np.uint8))
         save(records_file, read(name, RECORDS).reshape(-1))
     sync_names(folder)
     contents = np.column_stack([lines, *(counts[name] for name in rows)])
@@ -194,6 +198,23 @@ def _write(
 def _write_words(catalog: Transaction, entry: SegmentEntry, ids: list[int]) -> None:
     packed = (catalog.find(Kind.LABELS.key(id)) or pack_labels(()) for id in ids)
     catalog.put(Kind.WORDS.key(entry.number), pack_vocabulary(map(unpack_labels, packed)))
+
+
+def distinct_rows(matrices: Sequence[Bytes]) -> tuple[list[Bytes], Ints]:
+    """Drop each row that repeats an earlier one in all the matrices, and say where each row went.
+
+    Rows are grouped by a hash, which sorts much faster than they do, and then compared.
+    """
+    hashes = np.zeros(len(matrices[0]), np.uint64)
+    for matrix in matrices:
+        for words in np.pad(matrix, ((0, 0), (0, -matrix.shape[1] % 8))).view(np.uint64).T:
+            hashes = (hashes ^ hashes >> np.uint64(29) ^ words) * _MIXER
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    own, sources = np.arange(len(hashes)), firsts[groups]
+    for matrix in matrices:
+        sources = np.where((matrix == matrix[sources]).all(axis=1), sources, own)
+    kept = sources == own
+    return [matrix[kept] for matrix in matrices], (np.cumsum(kept) - 1)[sources]
 
 
 def _faiss_file(codes: Bytes) -> Bytes:

@@ -116,10 +116,12 @@ def check(folder: Path) -> Info:
 def _is_sound(table: SegmentTable) -> bool:
     import faiss
 
-    *codes, records = table.files
+    *codes, pointers, records = table.files
     indexes = (faiss.deserialize_index(file.read()) for file in codes)
     shapes = [(index.ntotal, index.d) for index in indexes]
     return (
-        shapes == [(table.counts.sum(), width) for width in table.layout.widths]
+        shapes == [(table.distinct, width) for width in table.layout.widths]
+        and table.counts.sum() == table.rows == len(pointers.read()) / 4
+        and int(pointers.read().view("<u4").max()) == table.distinct - 1
         and len(records.read()) == table.rows * table.layout.record.itemsize
     )

@@ -22,7 +22,9 @@ def random_rows(rng, count):
     records = np.frombuffer(rng.bytes(count * RECORD.itemsize), RECORD)
     coarse = 128 + 12 * rng.normal(size=(count, 6)) @ MIXING + 4 * rng.normal(size=(count, 29))
     finer = (rng.integers(0, 256, (count, width), np.uint8) for width in WIDTHS[1:])
-    return Rows(records, (coarse.clip(0, 255).astype(np.uint8), *finer))
+    codes = (coarse.clip(0, 255).astype(np.uint8), *finer)
+    sources = rng.integers(count // 2 + 1, size=count)  # so that over half the rows are repeats
+    return Rows(records, tuple(each[sources] for each in codes))
 
 
 def put(writer, path, rows):
@@ -145,6 +147,17 @@ def test_a_sheet_gives_the_same_pairs_whatever_shares_its_segment(tmp_path):
             found.append(pairs[table.sheets(rows) == id].tolist())
     assert len(found[0]) > 500
     assert found[0] == found[1] == found[2]
+
+
+@pytest.mark.parametrize("colliding", [False, True])
+def test_repeated_rows_are_stored_once_and_no_others_are_confused(monkeypatch, colliding):
+    if colliding:
+        monkeypatch.setattr(segments, "_MIXER", np.uint64(0))
+    rng = np.random.default_rng(0)
+    matrices = [rng.integers(0, 2, (500, width), np.uint8) for width in (3, 1, 2)]
+    kept, pointers = segments.distinct_rows(matrices)
+    assert np.array_equal(np.hstack(kept)[pointers], np.hstack(matrices))
+    assert colliding or len(kept[0]) == len(np.unique(np.hstack(matrices), axis=0))
 
 
 def test_empty_questions_get_empty_answers(tmp_path):

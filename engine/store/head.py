@@ -16,7 +16,7 @@ DESCRIPTORS = 1
 HEAD = "index.json"
 SEGMENTS = "segments"
 CATALOG_FILE = re.compile(r"catalog-(\d+)\.mdb(-lock)?")
-SEGMENT_FILE = re.compile(r"(\d{6,})\.(ink|\w+\.records|\w+\.\d+\.faiss)")
+SEGMENT_FILE = re.compile(r"(\d{6,})\.(ink|\w+\.(?:records|pointers)|\w+\.\d+\.faiss)")
 
 
 class Head(NamedTuple):

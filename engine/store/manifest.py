@@ -49,6 +49,8 @@ class SegmentEntry:
 
     number: int
     rows: dict[str, int]  # by table, in the order of the contents' columns
+    # By table, how many rows have codes that no earlier row has. Only those codes are stored.
+    distinct: dict[str, int] = field(default_factory=dict)
 
     @property
     def ink_name(self) -> str:
@@ -56,9 +58,10 @@ class SegmentEntry:
         return f"{self.number:06}.ink"
 
     def file_names(self, table: str, layout: Layout) -> list[str]:
-        """A table's FAISS files, then its records."""
+        """A table's FAISS files, then its pointers into them, and its records."""
         stem = f"{self.number:06}.{table}"
-        return [*(f"{stem}.{n}.faiss" for n in range(len(layout.widths))), f"{stem}.records"]
+        indexes = (f"{stem}.{n}.faiss" for n in range(len(layout.widths)))
+        return [*indexes, f"{stem}.pointers", f"{stem}.records"]
 
 
 class Archive(NamedTuple):

@@ -5,13 +5,16 @@ little. This loop reads the codes where they lie, and is several times as quick 
 that FAISS has for them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Floats, Ints
 from ridgefind.engine.kernels import borrowing
+
+Pointers = NDArray[np.uint32]
 
 _BLOCK = 256  # rows at a time, so that they stay in the processor's first cache
 _STRIDE = 8  # components at a time
@@ -36,7 +39,9 @@ def scan(
     masks = np.zeros((-(-count // _MASK_BITS), _BLOCK), np.uint32)
     limit, found = np.float32(np.floor(squared_radius)), 0
     pairs = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32)
-    for first_row, codes in pieces:
+    for first_row, piece in pieces:
+        codes = piece.view()
+        codes.flags.writeable = False  # as mapped ones are, so that one compiled form serves all
         while len(codes):
             if len(pairs[0]) - found < count * _BLOCK:
                 room = 2 * found + count * (_BLOCK + len(codes) // 16)
@@ -48,7 +53,47 @@ def scan(
     return pairs[0][:found], pairs[1][:found], pairs[2][:found]
 
 
-def _grown(array: NDArray[np.generic], length: int) -> NDArray:  # type: ignore[type-arg]
+def repeated(
+    pairs: tuple[Ints, Ints, Floats], pieces: Sequence[tuple[int, Pointers]], codes: int
+) -> tuple[Ints, Ints, Floats]:
+    """Turn the pairs that a scan found for so many codes into those of the rows that have them.
+
+    Each piece says which code each of a run of rows has, after the number of its first row.
+    """
+    numbers, places, distances = pairs
+    counts = np.bincount(places, minlength=codes)
+    starts = np.append(0, np.cumsum(counts))
+    total = sum(int(counts[pointers].sum()) for _, pointers in pieces)
+    more = np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total, np.float32)
+    found = 0
+    for first_row, pointers in pieces:
+        found = _repeat(pointers, first_row, starts, numbers, distances, *more, found)
+    return more
+
+
+@borrowing
+def _repeat(
+    pointers: Pointers,
+    first_row: int,
+    starts: Ints,
+    code_numbers: Ints,
+    code_distances: Floats,
+    numbers: Ints,
+    rows: Ints,
+    distances: Floats,
+    found: int,
+) -> int:
+    """Give each row the pairs of its code, which begin at `starts`. Gives the pairs so far."""
+    for row in range(len(pointers)):
+        code = np.int64(pointers[row])
+        for pair in range(starts[code], starts[code + 1]):
+            numbers[found], distances[found] = code_numbers[pair], code_distances[pair]
+            rows[found] = first_row + row
+            found += 1
+    return found
+
+
+def _grown(array: NDArray[Any], length: int) -> NDArray[Any]:
     longer = np.empty(length, array.dtype)
     longer[: len(array)] = array
     return longer

@@ -1,6 +1,7 @@
 """Reading one segment: which sheets it holds, their ink, and the rows of its tables."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Ints
 from ridgefind.engine.store.catalog import Catalog
@@ -8,7 +9,8 @@ from ridgefind.engine.store.head import SEGMENTS
 from ridgefind.engine.store.manifest import Column, Layout, Manifest, SegmentEntry
 from ridgefind.engine.store.mapped import MappedFile
 
-RECORDS = -1  # where a table's records are, after its codes
+RECORDS = -1  # where a table's records are, after its codes and pointers
+_POINTERS = -2
 
 
 class Segment:
@@ -34,7 +36,8 @@ class Segment:
 class SegmentTable:
     """The rows that one segment has of one table. `counts` gives each sheet's number of them.
 
-    `index` is the number of a FAISS index, whose file ends in its codes, or else `RECORDS`.
+    Plotted drawings repeat most of their regions exactly. So the FAISS indexes, whose files end in
+    their codes, hold each distinct set of codes once, and every row has a pointer to its own.
     """
 
     def __init__(
@@ -43,14 +46,26 @@ class SegmentTable:
         self.layout, self.counts, self.rows = layout, counts, entry.rows[name]
         folder = catalog.folder / SEGMENTS
         self.files = [MappedFile(folder / each, catalog) for each in entry.file_names(name, layout)]
+        self.distinct = entry.distinct[name]
 
-    def view(self, index: int, run: range) -> Bytes:
-        """The bytes of a run of rows, in place."""
-        return self._matrix(index, run)[run.start : run.stop]
+    def pointers(self, wanted: Ints | range) -> NDArray[np.uint32]:
+        """Where some rows' codes are among the distinct ones."""
+        pointers = self.files[_POINTERS].matrix(self.rows, 4, wanted).view("<u4")[:, 0]
+        return pointers[slice(wanted.start, wanted.stop) if isinstance(wanted, range) else wanted]
 
-    def read(self, index: int, rows: Ints, out: Bytes | None = None) -> Bytes:
-        """A copy of the bytes of some rows."""
-        return np.take(self._matrix(index, rows), rows, axis=0, out=out, mode="clip")
+    def distinct_codes(self, index: int) -> Bytes:
+        """All the codes of one FAISS index, in place."""
+        width = self.layout.width(index)
+        return self.files[index].matrix(self.distinct, width, range(self.distinct))
 
-    def _matrix(self, index: int, wanted: Ints | range) -> Bytes:
-        return self.files[index].matrix(self.rows, self.layout.width(index), wanted)
+    def read(self, index: int, rows: Ints | range, out: Bytes | None = None) -> Bytes:
+        """A copy of some rows' codes in one FAISS index or, for `RECORDS`, of their records."""
+        count = self.rows if index == RECORDS else self.distinct
+        places = np.asarray(rows if index == RECORDS else self.pointers(rows), np.int64)
+        matrix = self.files[index].matrix(count, self.layout.width(index), places)
+        return np.take(matrix, places, axis=0, out=out, mode="clip")
+
+    def evict(self) -> None:
+        """Give back the memory that reading has taken."""
+        for file in self.files:
+            file.evict()

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
 from ridgefind.engine.cores import one_faiss_thread
 from ridgefind.engine.store.manifest import Layout
-from ridgefind.engine.store.mapped import MappedFile
 from ridgefind.engine.store.segment import RECORDS, SegmentTable
 
 # A table of more rows gives back each file's pages after use, and pays a little to map them again.
@@ -78,11 +77,11 @@ class Table:
             step = _SCAN_BYTES // scope.table.layout.width(index)
             runs = (each[n : n + step] for each in scope.runs for n in range(0, len(each), step))
             for run in runs:
-                codes = np.subtract(scope.table.view(index, run), 128, dtype=np.float32)
+                codes = np.subtract(scope.table.read(index, run), 128, dtype=np.float32)
                 with one_faiss_thread():
                     distances, places = faiss.knn(queries, codes, min(k, len(run)))
                 best = _best(best, (distances, places + scope.first_row + run.start))
-            self._relieve(scope.table.files[index])
+            self._relieve(scope.table)
         return best
 
     def within(
@@ -95,23 +94,28 @@ class Table:
         self, vectors: ArrayLike, squared_radius: float, sheets: Iterable[int] | None = None
     ) -> Iterator[Pairs]:
         """The same a segment at a time, so that memory does not grow with the index."""
-        from ridgefind.engine.store.scan import scan
+        from ridgefind.engine.store.scan import repeated, scan
 
         queries = _rounded(vectors)
         for table, first_row, runs in self._scopes(sheets) if len(queries) else ():
-            pieces = ((first_row + run.start, table.view(0, run)) for run in runs)
-            pairs = Pairs(*scan(pieces, queries, squared_radius))
-            self._relieve(table.files[0])
-            yield pairs
+            if sum(map(len, runs)) <= table.distinct:
+                pieces = ((first_row + run.start, table.read(0, run)) for run in runs)
+                found = scan(pieces, queries, squared_radius)
+            else:  # it is quicker to scan each distinct code once
+                found = scan([(0, table.distinct_codes(0))], queries, squared_radius)
+                pointers = [(first_row + run.start, table.pointers(run)) for run in runs]
+                found = repeated(found, pointers, table.distinct)
+            self._relieve(table)
+            yield Pairs(*found)
 
     @property
     def large(self) -> bool:
         """Whether a search should give back the pages that it has read, as it goes."""
         return bool(self._part_starts[-1] > _ROWS_KEPT_MAPPED)
 
-    def _relieve(self, file: MappedFile) -> None:
+    def _relieve(self, table: SegmentTable) -> None:
         if self.large:
-            file.evict()
+            table.evict()
 
     def codes(self, index: int, rows: ArrayLike) -> Bytes:
         """The rows' codes in one index, along a new last axis."""
@@ -170,7 +174,7 @@ class Table:
         for n in np.flatnonzero(np.diff(edges)).tolist():
             run = slice(edges[n], edges[n + 1])
             self._parts[n].table.read(index, wanted[run] - self._part_starts[n], found[run])
-            self._relieve(self._parts[n].table.files[index])
+            self._relieve(self._parts[n].table)
         return found
 
 
