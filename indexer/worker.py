@@ -41,6 +41,8 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# glibc would hand each sheet's large arrays back to the system, and then fault them in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(256 << 20), "MALLOC_TRIM_THRESHOLD_": str(512 << 20)}
 _WATCH_SECONDS = 0.1  # a longer wait lets a runaway reader overshoot its memory further
 _KILLED = -9  # the status of a process that Unix has killed outright
 _ATTEMPTS = 2  # a worker may be killed from outside, through no fault of its file
@@ -103,12 +105,13 @@ class _Process:
         self._limits = limits
         self._waited: float | None = None  # for the next answer, while one is due
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
+        search_path = os.pathsep.join(filter(None, sys.path))
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=_KEEP_MEMORY | dict(os.environ) | _ONE_THREAD | {"PYTHONPATH": search_path},
         )
 
     def run(self, job: AnyJob) -> Outcome:
