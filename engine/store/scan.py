@@ -19,6 +19,7 @@ Pointers = NDArray[np.uint32]
 _BLOCK = 256  # rows at a time, so that they stay in the processor's first cache
 _STRIDE = 8  # components at a time
 _MASK_BITS = 32  # vectors to a word of flags
+_AHEAD = 2  # most rows have no more pairs than this
 _CENTRE = 128  # taken from each component, so that floats hold every sum exactly
 
 
@@ -61,14 +62,23 @@ def repeated(
     Each piece says which code each of a run of rows has, after the number of its first row.
     """
     numbers, places, distances = pairs
-    counts = np.bincount(places, minlength=codes)
-    starts = np.append(0, np.cumsum(counts))
-    total = sum(int(counts[pointers].sum()) for _, pointers in pieces)
-    more = np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total, np.float32)
+    starts = np.zeros(codes + 1, np.int64)
+    np.cumsum(np.bincount(places, minlength=codes), out=starts[1:])
+    room = sum(_count(pointers, starts) for _, pointers in pieces) + _AHEAD
+    more = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.float32)
     found = 0
-    for first_row, pointers in pieces:
+    for first_row, pointers in pieces if len(places) else ():
         found = _repeat(pointers, first_row, starts, numbers, distances, *more, found)
-    return more
+    return more[0][:found], more[1][:found], more[2][:found]
+
+
+@borrowing
+def _count(pointers: Pointers, starts: Ints) -> int:
+    """The number of pairs that these rows have."""
+    total = 0
+    for code in pointers:
+        total += starts[1:][code] - starts[code]
+    return total
 
 
 @borrowing
@@ -83,13 +93,24 @@ def _repeat(
     distances: Floats,
     found: int,
 ) -> int:
-    """Give each row the pairs of its code, which begin at `starts`. Gives the pairs so far."""
+    """Give each row the pairs of its code, which begin at `starts`. Gives the pairs so far.
+
+    Pairs are copied `_AHEAD` at a time, and the next row overwrites those that were too many.
+    That is quicker than a loop whose length the processor cannot guess.
+    """
+    last = len(code_numbers) - 1
     for row in range(len(pointers)):
-        code = np.int64(pointers[row])
-        for pair in range(starts[code], starts[code + 1]):
-            numbers[found], distances[found] = code_numbers[pair], code_distances[pair]
-            rows[found] = first_row + row
-            found += 1
+        first, stop = starts[pointers[row]], starts[1:][pointers[row]]
+        shift = found - first
+        while True:
+            for step in range(_AHEAD):
+                source, target = np.uint64(min(first + step, last)), np.uint64(first + step + shift)
+                numbers[target], distances[target] = code_numbers[source], code_distances[source]
+                rows[target] = first_row + row
+            first += _AHEAD
+            if first >= stop:
+                break
+        found = stop + shift
     return found
 
 
