@@ -11,7 +11,6 @@ The web page, `explore` and the command line all run on this.
 import math
 import os
 import re
-import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -172,18 +171,15 @@ class Takeoff(Kept):
         with self.lock:
             result = self.count().results[self.plan.symbol(name).name]
             sheets = self._current_tallier().sheets
-        sheet, (x, y) = sheets.at(os.fspath(path), page), point
-        stored, example = sheets.stored[sheet], result.ranking.example
-        near = [hit for hit in result.hits if (hit.path, hit.page) == sheet.place]
-        drawn = (
-            max(example.ink.shape) / example.dpi * stored.dpi * stored.size[0] / stored.pixels[0]
+        sheet, example = sheets.at(os.fspath(path), page), result.ranking.example
+        stored = sheets.stored[sheet]
+        unit = stored.dpi / example.dpi * stored.size[0] / stored.pixels[0]
+        drawn = 0.0, 0.0, unit * example.ink.shape[1], unit * example.ink.shape[0]
+        counted, candidates = (
+            [hit.box for hit in hits if (hit.path, hit.page) == sheet.place]
+            for hits in (result.hits, result.candidates)
         )
-        half = statistics.median([spots.size(hit.box) for hit in near] or [drawn]) / 2
-        box = x - half, y - half, x + half, y + half
-        here = [hit for hit in result.candidates if (hit.path, hit.page) == sheet.place]
-        shares = spots.overlaps(box, [hit.box for hit in here])
-        found = (hit.spot for hit, share in zip(here, shares, strict=True) if share)
-        return next(found, (*sheet.place, box))
+        return *sheet.place, spots.clicked(point, candidates, counted or [drawn])
 
     def add_area(
         self, name: str, path: PathName, page: int, polygon: Sequence[Point], left_out: bool = False

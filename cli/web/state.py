@@ -43,6 +43,7 @@ def whole(takeoff: Takeoff, examples: Examples) -> Fields:
         "areas": [area._asdict() | {"sheet": sheet_key(*area.sheet.place)} for area in count.areas],
         "revisions": [
             {"old": sheet_key(*each.old.place), "sheet": sheet_key(*each.new.place)}
+            | {"redrawn": each.redrawn or ()}
             for each in count.revisions
         ],
         "changes": [

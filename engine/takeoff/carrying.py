@@ -32,7 +32,8 @@ def carried(work: Work, succession: Succession) -> Plan:
 
         areas = tuple(area_now(area) if area.sheet == old else area for area in plan.areas)
         plan = replace(plan.with_marks(mark_now), areas=areas)
-    revision = Revision(old, new, tuple(symbol.key for symbol in plan.symbols), before)
+    redrawn = tuple(each.box for each in fit.differences) if fit else None
+    revision = Revision(old, new, tuple(symbol.key for symbol in plan.symbols), before, redrawn)
     earlier = (each for each in plan.revisions if each.old not in (old, new))
     return replace(plan, revisions=(*earlier, revision))
 

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from ridgefind.engine.arrays import Box
 from ridgefind.engine.search.hit import Hit
 from ridgefind.engine.takeoff.count import Change, Result, by_sheet
 from ridgefind.engine.takeoff.plan import Counted, Plan, Revision
-from ridgefind.engine.takeoff.spots import centre, same_spot, size
+from ridgefind.engine.takeoff.spots import centre, same_spot, size, touches
 
 _STILL = 0.25  # a symbol whose centre shifts by less than this share of its size has not moved
 _FARTHEST_MOVE = 6.0  # in its own sizes; beyond this, only a tag shows that it is the same one
@@ -22,7 +23,7 @@ def changes(
             if symbol.key in revision.symbols:
                 before = [each for each in revision.before if each.symbol == symbol.key]
                 place = revision.new.place
-                for old, new in _differences(before, hits[place]):
+                for old, new in _differences(before, hits[place], revision.redrawn):
                     if old and new:
                         yield Change("moved", symbol.name, *place, new.box, old.box, new.text)
                     elif new:
@@ -32,9 +33,12 @@ def changes(
 
 
 def _differences(
-    before: list[Counted], after: list[Hit]
+    before: list[Counted], after: list[Hit], redrawn: Sequence[Box] | None
 ) -> Iterator[tuple[Counted | None, Hit | None]]:
-    """Drop the pairs that stand still, pair the rest nearest first, and give what is left alone."""
+    """Drop the pairs that stand still, pair the rest nearest first, and give what is left alone.
+
+    Where nothing was redrawn, a difference is only a correction to the count, and is dropped too.
+    """
     gone, come = [], list(after)
     for old in before:
         still = same_spot(old.box, [hit.box for hit in come])
@@ -42,6 +46,9 @@ def _differences(
             del come[still]
         else:
             gone.append(old)
+    if redrawn is not None:
+        gone = [old for old in gone if touches(old.box, redrawn)]
+        come = [new for new in come if touches(new.box, redrawn)]
     pairs = [(old, new) for old in gone for new in come if _could_have_moved(old, new, before)]
     for old, new in sorted(pairs, key=lambda pair: _distance(*pair)):
         if old in gone and new in come:

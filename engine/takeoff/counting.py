@@ -9,10 +9,11 @@ import numpy as np
 
 from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.search.ranking import Ranking
-from ridgefind.engine.store.snapshot import StoredSheet
 from ridgefind.engine.takeoff.count import Place, Result, by_sheet
 from ridgefind.engine.takeoff.plan import Area, Mark, NamedSymbol, Plan, Sheet
+from ridgefind.engine.takeoff.sheets import Sheets
 from ridgefind.engine.takeoff.spots import inside, same_spot
+from ridgefind.engine.text.tags import tag_hits
 
 
 class Outcome(NamedTuple):
@@ -22,23 +23,17 @@ class Outcome(NamedTuple):
     unplaced: list[Mark]
 
 
-def apply_plan(
-    plan: Plan,
-    rankings: Sequence[Ranking],
-    live: Mapping[Sheet, StoredSheet],
-    superseded: set[Place],
-) -> Outcome:
-    """Settle the rankings, which are in the order of the symbols.
-
-    `live` are the indexed sheets that count, and `superseded` the places of those that do not.
-    """
+def apply_plan(plan: Plan, rankings: Sequence[Ranking], sheets: Sheets) -> Outcome:
+    """Settle the rankings, which are in the order of the symbols."""
+    live = sheets.live(plan.revisions)
+    superseded = {sheet.place for sheet in sheets.stored.keys() - live}
     holes = defaultdict(list)
     for area in plan.areas:
         if area.left_out and area.sheet in live:
             holes[area.sheet.place].append(area)
     results, unplaced = [], []
     for symbol, ranking in zip(plan.symbols, rankings, strict=True):
-        result, lapsed = _marked(symbol, ranking, live)
+        result, lapsed = _marked(symbol, ranking, sheets, live)
         filtered = {h.spot for h in result.added if not plan.filters.allows_sheet(h.path, h.page)}
         results.append(_without(result, filtered | _left_out(result, holes, superseded)))
         unplaced += lapsed
@@ -46,7 +41,7 @@ def apply_plan(
 
 
 def _marked(
-    symbol: NamedSymbol, ranking: Ranking, live: Mapping[Sheet, StoredSheet]
+    symbol: NamedSymbol, ranking: Ranking, sheets: Sheets, live: set[Sheet]
 ) -> tuple[Result, list[Mark]]:
     """Give each mark to the candidate at its spot. Boxes shift a little when an example changes."""
     candidates = by_sheet(ranking.candidates if symbol.marks else ())
@@ -64,13 +59,14 @@ def _marked(
             hit = candidates[mark.sheet.place][nearest]
             placed[hit.spot] = hit, mark
         elif mark.right:
-            size = live[mark.sheet].size
+            size = sheets.stored[mark.sheet].size
             added.append(Hit(*mark.sheet.place, mark.box, size, 0.0, 1.0, False, 1.0, None, {}))
     if lessons := [(hit, mark.right) for hit, mark in placed.values() if mark.origin != "settled"]:
         right, wrong = ([hit for hit, right in lessons if right is want] for want in (True, False))
         ranking = ranking.marked(right, wrong)
     if symbol.threshold is not None:
         ranking = ranking.at(symbol.threshold)
+    added = _tagged(added, ranking, sheets)
     verdicts = {spot: mark.right for spot, (_, mark) in placed.items()}
     verdicts |= {hit.spot: True for hit in added}
     hits, review = ranking.hits, ranking.review
@@ -78,6 +74,17 @@ def _marked(
     if verdicts:
         result = replace(result, hits=result.bands["hit"], review=result.bands["review"])
     return result, lapsed
+
+
+def _tagged(added: list[Hit], ranking: Ranking, sheets: Sheets) -> list[Hit]:
+    """Hits that were added by hand, with the tags that lie where the found hits have theirs."""
+    tagged, found = [], by_sheet(ranking.hits if added else ())
+    for place, hits in by_sheet(added).items():
+        labels = sheets.snapshot.labels(sheets.stored[sheets.by_place[place]].id)
+        boxes = np.array([hit.box for hit in hits + found[place]])
+        tags = tag_hits(labels, boxes, np.ones(len(boxes), bool))
+        tagged += [replace(hit, text=tag) for hit, tag in zip(hits, tags, strict=False)]
+    return tagged
 
 
 def _left_out(

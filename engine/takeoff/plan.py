@@ -90,6 +90,7 @@ class Revision(NamedTuple):
     new: Sheet
     symbols: tuple[str, ...]  # the keys of those that the take-off had then
     before: tuple[Counted, ...]
+    redrawn: tuple[Box, ...] | None  # where the ink differs, if the sheets could be compared
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,8 @@ def from_record(record: Record, name: str, folder: Path) -> Work:
         symbols.append(NamedSymbol(**each | _examples(each) | {"marks": marks}))
     areas = tuple(Area(title, sheets[n], *rest) for title, n, *rest in _frozen(record["areas"]))
     revisions = tuple(
-        Revision(sheets[old], sheets[new], keys, tuple(Counted(*each) for each in before))
-        for old, new, keys, before in _frozen(record["revisions"])
+        Revision(sheets[old], sheets[new], keys, tuple(Counted(*each) for each in before), redrawn)
+        for old, new, keys, before, redrawn in _frozen(record["revisions"])
     )
     counted = {
         sheets[n]: tuple(Counted(*each) for each in hits) for n, hits in _frozen(record["counted"])

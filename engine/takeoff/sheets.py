@@ -57,6 +57,10 @@ class Sheets:
             return None
         return zlib.crc32(self.snapshot.layers(stored.id).ink(pixels).tobytes())
 
+    def live(self, revisions: Iterable[Revision]) -> set[Sheet]:
+        """The sheets that count: all but those that are superseded."""
+        return self.stored.keys() - self.superseded(revisions).keys()
+
     def superseded(self, revisions: Iterable[Revision]) -> dict[Sheet, Sheet]:
         """The indexed sheets that have a later revision in the index, with that revision."""
         following, found = {each.old: each.new for each in revisions}, {}

@@ -1,5 +1,7 @@
 """Which boxes stand for the same thing on a sheet, and which lie inside a polygon."""
 
+import math
+import statistics
 from collections.abc import Sequence
 
 import cv2
@@ -10,6 +12,7 @@ from ridgefind.engine.arrays import Box, Doubles, Flags
 Point = tuple[float, float]
 
 _NESTED = 2.2  # a box this many times smaller than another is a separate thing inside it
+_ALIKE = 1.5  # the boxes of one symbol differ in size by less, at any angle
 
 
 def centre(box: Box) -> Point:
@@ -46,6 +49,27 @@ def same_spot(box: Box, others: Sequence[Box] | Doubles) -> int | None:
     """Which of the other boxes is the same spot as this one, if any is."""
     shares = overlaps(box, others)
     return int(shares.argmax()) if shares.any() else None
+
+
+def touches(box: Box, others: Sequence[Box]) -> bool:
+    """Whether a box has any part in common with one of the others."""
+    return any(
+        x0 < box[2] and y0 < box[3] and box[0] < x1 and box[1] < y1 for x0, y0, x1, y1 in others
+    )
+
+
+def clicked(point: Point, candidates: Sequence[Box], usual: Sequence[Box]) -> Box:
+    """The first candidate that a click is well inside, of those as large as the `usual` boxes.
+
+    If there is none, it is a square round the click with their area, since the angle is not known.
+    """
+    length = statistics.median(map(size, usual))
+    for box in candidates:
+        is_near = math.dist(point, centre(box)) < size(box) / 2 and touches((*point, *point), [box])
+        if is_near and 1 / _ALIKE < size(box) / length < _ALIKE:
+            return box
+    half = statistics.median(enclosed(corners(box)) for box in usual) ** 0.5 / 2
+    return point[0] - half, point[1] - half, point[0] + half, point[1] + half
 
 
 def inside(polygon: Sequence[Point], boxes: Sequence[Box]) -> Flags:

@@ -66,7 +66,7 @@ class Tallier:
         """The count, and the work with a memory of it."""
         plan, sheets = work.plan, self.sheets
         outcome, superseded = self._outcome(plan), sheets.superseded(plan.revisions)
-        live = sheets.stored.keys() - superseded.keys()
+        live = sheets.live(plan.revisions)
         found: dict[Sheet, list[Counted]] = defaultdict(list)
         for symbol in plan.symbols:
             for hit in outcome.results[symbol.name].hits:
@@ -98,7 +98,7 @@ class Tallier:
     def without_unplaced(self, plan: Plan) -> Plan:
         """The plan without the marks and areas that apply to no sheet."""
         unplaced = set(self._outcome(plan).unplaced)
-        live = self.sheets.stored.keys() - self.sheets.superseded(plan.revisions).keys()
+        live = self.sheets.live(plan.revisions)
         plan = plan.with_marks(lambda mark: None if mark in unplaced else mark)
         return replace(plan, areas=tuple(area for area in plan.areas if area.sheet in live))
 
@@ -107,11 +107,7 @@ class Tallier:
         rankings = [search.result() for search in searches]
         for key in list(self._rankings)[: -len(rankings) - _SPARE_RANKINGS]:
             self._rankings.pop(key, None)
-        superseded = self.sheets.superseded(plan.revisions)
-        live = {
-            sheet: each for sheet, each in self.sheets.stored.items() if sheet not in superseded
-        }
-        return apply_plan(plan, rankings, live, {sheet.place for sheet in superseded})
+        return apply_plan(plan, rankings, self.sheets)
 
     def _counted_twice(self, counted: set[Sheet]) -> Iterator[str]:
         for old in sorted(counted):

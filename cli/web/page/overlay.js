@@ -4,7 +4,7 @@ import { app, symbols } from "./store.js";
 
 const COLOURS = {
   review: "#d97706", wrong: "#dc2626", chosen: "#1d4ed8", area: "#475569", label: "#c026d3",
-  added: "#16a34a", removed: "#dc2626", moved: "#2563eb",
+  added: "#16a34a", removed: "#dc2626", moved: "#2563eb", redrawn: "#facc15",
 };
 const DASHED = [5, 4];
 
@@ -33,7 +33,7 @@ export function drawOverlay(context, at, { faded, sketch }) {
 
   for (const { name, polygon, left_out } of here(app.takeoff?.areas)) {
     const outline = polygon.map(at);
-    paint(outline, COLOURS.area, left_out ? { wash: "38", dashes: DASHED, pen: 1 } : { wash: "0c" });
+    paint(outline, COLOURS.area, left_out ? { wash: "38", dashes: DASHED, pen: 1 } : { wash: "00" });
     const top = outline.reduce((a, b) => (b[0] + b[1] < a[0] + a[1] ? b : a));
     write(left_out ? `${name} (left out)` : name, top, COLOURS.area);
   }
@@ -47,6 +47,9 @@ export function drawOverlay(context, at, { faded, sketch }) {
       const [a, b, c, d] = grown(box, 2);
       for (const line of [[a, c], [b, d]]) paint(line, COLOURS.wrong, { open: true, pen: 1.5 });
     }
+  }
+  for (const { redrawn } of app.tab === "changes" ? here(app.takeoff?.revisions) : []) {
+    for (const box of redrawn) paint(grown(box, 4), COLOURS.redrawn, { pen: 0, wash: "55" });
   }
   for (const { kind, box, origin } of app.tab === "changes" ? here(app.takeoff?.changes) : []) {
     if (origin) {

@@ -47,7 +47,7 @@ async function showChanges() {
   const { changes = [], revisions = [] } = app.takeoff ?? {};
   const totals = ["added", "removed", "moved"].map((kind) => `${changes.filter((each) => each.kind === kind).length} ${kind}`);
   $("changes-summary").textContent = revisions.length
-    ? `${counted(revisions.length, "sheet")} revised: ${totals.join(", ")}.`
+    ? `${counted(revisions.length, "sheet")} revised: ${totals.join(", ")}. On the sheet, yellow shows all that was redrawn.`
     : "No counted sheet has been revised.";
   fillTable($("changes"), changes.slice(0, MOST_ROWS).map(({ kind, symbol, text, sheet, box }) => {
     return [link(kind, () => openSheet(sheet, box)), [symbol, text].filter(Boolean).join(" "), nameOf(sheet)];
