@@ -1,12 +1,12 @@
-"""Compile everything at once, so that no later run has to wait."""
+"""Compiling ahead of time, as for a container's image. Otherwise each command compiles its own."""
 
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from ridgefind.engine.progress import Progress, has_compiled, unwatched
+from ridgefind.engine.progress import Progress, unwatched
 
-__all__ = ["compile_all", "has_compiled"]
+__all__ = ["compile_all"]
 
 _PALE = 160  # a grey that is ink only as a line, or as the fill that such a line runs into
 

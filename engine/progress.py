@@ -22,8 +22,3 @@ def log_once(message: str) -> None:
         if message not in _logged:
             _logged.add(message)
             logging.getLogger("ridgefind").info(message)
-
-
-def has_compiled() -> bool:
-    """Whether this process, or a worker of its own, has had to compile anything."""
-    return COMPILING in _logged

@@ -14,7 +14,7 @@ from upkeep import add_inline, built, draw, held
 
 from ridgefind import Index, OptionError, StoreError
 from ridgefind.engine.sheets.sheet import Label
-from ridgefind.engine.store import omissions
+from ridgefind.engine.store import drawing, omissions
 from ridgefind.engine.store.labels import pack_labels
 from ridgefind.engine.store.vocabulary import Vocabulary
 from ridgefind.indexer import extract, writer
@@ -71,7 +71,7 @@ def test_an_interrupted_run_leaves_word_of_what_it_did_not_reach(monkeypatch):
 def test_a_disk_that_hangs_is_not_waited_for(monkeypatch):
     index, over = built("index", "plant"), threading.Event()
     monkeypatch.setattr(omissions, "_LOOKING_SECONDS", 0.01)
-    monkeypatch.setattr(omissions, "stamp_at", lambda path: over.wait() and None)
+    monkeypatch.setattr(drawing, "stamp_at", lambda path: over.wait() and None)
     try:
         assert kinds(index) == {"plant": "unchecked"}
     finally:

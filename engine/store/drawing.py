@@ -61,6 +61,11 @@ class DrawingEntry:
         """The ids of the sheets that have been read."""
         return [id for id in self.sheets if id is not None]
 
+    def seems_to_match(self, path: PathName) -> bool:
+        """Like `matches`, but quicker: a file with the same size and date is not read."""
+        stamp = stamp_at(path)
+        return stamp is not None and (stamp[:2] == self.stamp[:2] or self.matches(path))
+
     def matches(self, path: PathName) -> bool:
         """Whether a file has this entry's bytes. It is read only if its stamp leaves a doubt."""
         stamp = stamp_at(path)

@@ -69,10 +69,10 @@ def _differences(waiting: list[_Indexed]) -> list[Omission]:
             shard, path, entry = waiting[-1]
             if missing and enclosing(path, missing):
                 pass
-            elif (stamp := stamp_at(path)) is None:
+            elif not (same := entry.seems_to_match(path)) and stamp_at(path) is None:
                 missing.add(place := first_missing(path))
                 found.append(Omission(place, "missing", "gone or offline since it was indexed"))
-            elif stamp[:2] != entry.stamp[:2] and not entry.matches(path):
+            elif not same:
                 found.append(Omission(path, "changed", "changed since it was indexed"))
             elif any(reference_stamp(shard.locate(p)) != s for p, s in entry.references.items()):
                 cause = "an external reference has changed since it was indexed"

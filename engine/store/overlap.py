@@ -63,7 +63,7 @@ def _suspects(shards: Sequence[Shard]) -> list[_Held]:
 def _precedence(held: _Held) -> tuple[object, ...]:
     """First the entries that match their files, under their real names, and then the newest."""
     entry, path = held.entry, held.path
-    if entry.matches(path):
+    if entry.seems_to_match(path):
         return (
             0,
             entry.whole_only,
