@@ -9,6 +9,7 @@ from upkeep import add_inline
 
 from ridgefind import Index, Library, Model
 from ridgefind.engine.store.head import FORMAT
+from ridgefind.takeoff import Takeoff
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -52,6 +53,13 @@ def test_the_frozen_index_takes_new_drawings(truth):
     assert add_inline(index, "new.png").added == ["new.png"]
     assert index.compact().sheets == 5
     assert_finds_everything(index, truth)
+
+
+def test_the_frozen_marks_are_still_on_their_spots(truth):
+    count = Takeoff.open(Index("index"), "checked diodes").count()
+    (result,) = count.results.values()
+    assert (sorted(result.verdicts.values()), count.unplaced) == ([False, True, True], 0)
+    assert {path for path, _, _ in result.verdicts} == {"sheets/plant-01.pdf"}
 
 
 def test_the_frozen_model_gives_the_right_labels(truth):

@@ -1,4 +1,4 @@
-"""Write the frozen index and model of the current format, which every later release must open.
+"""Write the frozen index, take-off and model of the current format for later releases to open.
 
 Run this once for a format, before its release: `python tests/frozen/make.py`. Never run it to mend
 a failing test. The truth comes from where the symbols were drawn, not from a search.
@@ -16,6 +16,7 @@ from ridgefind import Index, Model
 from ridgefind.demo import draw_archive, draw_model
 from ridgefind.engine.store.head import FORMAT
 from ridgefind.indexer.writer import writing
+from ridgefind.takeoff import Takeoff
 
 WANTED = ("diode", "capacitor", "ground")
 
@@ -26,7 +27,7 @@ def save(grey, path):
 
 
 def write_index(folder):
-    """Index with text, a deleted sheet and a failure. Give the truth."""
+    """Index with text, a deleted sheet, a failure and a take-off. Give the truth."""
     placements = draw_archive(folder / "sheets", sheets=1, scans=0)
     assert set(WANTED) <= {each.name for each in placements}
     for name in (*WANTED, "pump"):
@@ -34,6 +35,16 @@ def write_index(folder):
     (folder / "sheets/empty.png").touch()
     index = Index(folder / "index")
     index.add([folder / "sheets", folder / "symbols"])
+    takeoff = Takeoff(index)
+    takeoff.add("diode", folder / "symbols/diode.png")
+    hits = [
+        hit
+        for hit in takeoff.count().results["diode"].hits
+        if Path(hit.path).parent.name == "sheets"
+    ]
+    takeoff.mark("diode", hits[:2], True)
+    takeoff.mark("diode", hits[2:3], False)
+    takeoff.save("checked diodes")
     with writing(folder / "index") as writer:
         writer.manifest.home = "/archive/index"
         writer.remove(str(folder / "symbols/pump.png"))
