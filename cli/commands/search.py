@@ -1,7 +1,6 @@
 """`search`: find a symbol's occurrences."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +17,6 @@ from ridgefind.cli.examples import (
     load_example,
     load_lessons,
     numbers,
-    parse_box,
 )
 from ridgefind.cli.exporting import (
     CocoOption,
@@ -28,6 +26,14 @@ from ridgefind.cli.exporting import (
     checked_targets,
     note_left_out,
     write_exports,
+)
+from ridgefind.cli.filters import (
+    AreaOption,
+    PagesOption,
+    PathsOption,
+    SkipAreasOption,
+    SkipPathsOption,
+    place_filters,
 )
 from ridgefind.cli.terminal import (
     JsonOption,
@@ -46,7 +52,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_LAST_PAGE = 10_000  # no drawing has more
 _CLASHES = {
     "--saved": ("an example", "a filter", "--box", "--like or --unlike", "--save"),
     "--save": ("several examples", "a folder of examples"),
@@ -97,22 +102,11 @@ def search(
         str | None,
         option("--text", "GLOB", "List the labels that match, or keep the hits whose tag does."),
     ] = None,
-    paths: Annotated[
-        list[str] | None, option("--path", "GLOB", "Search only these files or folders.")
-    ] = None,
-    skip_paths: Annotated[
-        list[str] | None, option("--skip-path", "GLOB", "Leave these out.")
-    ] = None,
-    pages: Annotated[
-        list[str] | None, option("--pages", "1,3-5", "Search only these pages.")
-    ] = None,
-    area: Annotated[
-        str | None, option("--area", "X0,Y0,X1,Y1", "Search only here, in fractions of the page.")
-    ] = None,
-    skip_areas: Annotated[
-        list[str] | None,
-        option("--skip-area", "X0,Y0,X1,Y1", "Leave out a legend or title block."),
-    ] = None,
+    paths: PathsOption = None,
+    skip_paths: SkipPathsOption = None,
+    pages: PagesOption = None,
+    area: AreaOption = None,
+    skip_areas: SkipAreasOption = None,
     angles: Annotated[
         list[str] | None, option("--angle", "0,90", "Allow only these angles, in degrees.")
     ] = None,
@@ -147,12 +141,8 @@ def search(
     from ridgefind.session import prefetch
     from ridgefind.text import Fold
 
-    filters = Filters(
-        paths=paths or (),
-        skip_paths=skip_paths or (),
-        pages=_parse_pages(",".join(pages)) if pages else None,
-        area=parse_box(area) if area else None,
-        skip_areas=tuple(map(parse_box, skip_areas or ())),
+    filters = replace(
+        place_filters(paths, skip_paths, pages, area, skip_areas),
         angles=numbers(",".join(angles), None, "a list of angles, such as 0,90") if angles else (),
         angle_tolerance=angle_tolerance,
         mirrored=mirrored,
@@ -337,14 +327,3 @@ def _refuse_clashes(given: dict[str, bool]) -> None:
         for other in others:
             if given[one] and given[other]:
                 raise OptionError(f"{one} does not go with {other}")
-
-
-def _parse_pages(text: str) -> Sequence[int]:
-    pages: set[int] = set()
-    for part in text.split(","):
-        first, dash, last = (each.strip() for each in part.partition("-"))
-        last = (last or str(_LAST_PAGE)) if dash else first
-        if not (first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last)):
-            raise OptionError(f"{text!r} is not a list of pages, such as 1,3-5,9-")
-        pages.update(range(int(first), min(int(last), _LAST_PAGE) + 1))
-    return sorted(pages)
