@@ -12,6 +12,7 @@ import typer
 from ridgefind import RidgefindError
 from ridgefind.cli.commands import (
     demo,
+    discover,
     evaluate,
     indexing,
     interactive,
@@ -56,6 +57,7 @@ app = typer.Typer(
 app.add_typer(demo.app)
 app.add_typer(indexing.app)
 app.add_typer(search.app)
+app.add_typer(discover.app)
 app.add_typer(takeoff.app)
 app.add_typer(interactive.app)
 app.add_typer(library.app)

@@ -58,7 +58,7 @@ def legend_entries(ink: Ink, labels: list[Label], *, by_ocr: bool) -> list[Entry
     lettered = _holds(boxes + height * np.array([-0.3, -0.2, 0.3, 0.2]), pieces)
     drawn = ~lettered[names].any(axis=0)
     texts = [label.text for label, name in zip(labels, names, strict=True) if name]
-    rows = pair_rows(pieces[drawn], lettered[:, drawn].any(axis=0), boxes[names], rules, height)
+    rows = pair_rows(pieces[drawn], lettered[:, drawn].sum(axis=0) > 0, boxes[names], rules, height)
     back, entries = cv2.invertAffineTransform(matrix), []
     for (x0, y0, x1, y1), lines in rows:
         corners = np.array([[x0, y0, 1], [x1, y0, 1], [x0, y1, 1], [x1, y1, 1]]) @ back.T

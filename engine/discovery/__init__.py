@@ -1,0 +1,1 @@
+"""Find the symbols that repeat, with no example."""
