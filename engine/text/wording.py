@@ -31,7 +31,10 @@ def wording(text: Bytes, start: int, stop: int) -> tuple[int, int]:
                 family = 0 if leading else (family * 31 + byte) % 1_000_003
                 capitals += byte <= 90
                 others += byte > 90
-        elif byte == 95 or (byte == 32 and digits):  # an underscore, or a further word
+        elif byte == 32 and digits:  # what follows a number is a remark, as in V15 DN50
+            stop = at
+            break
+        elif byte == 95:  # an underscore
             plain = False
         elif leading and not capitals and byte == 45:  # the hyphen after a plant's area number
             leading = 0
