@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ridgefind.engine.example import Example
     from ridgefind.engine.search.filters import Filters
     from ridgefind.engine.search.hit import Hit
-    from ridgefind.engine.search.ranking import Ranking
+    from ridgefind.engine.search.ranking import Offer, Ranking, compete
     from ridgefind.engine.store.omissions import Omission
     from ridgefind.engine.store.snapshot import StoredSheet
     from ridgefind.index import Failure, Index, Info, Report
@@ -37,7 +37,9 @@ _HOMES = {
     "LookAlike": "library",
     "Model": "recognition",
     "Omission": "engine.store.omissions",
+    "Offer": "engine.search.ranking",
     "Ranking": "engine.search.ranking",
+    "compete": "engine.search.ranking",
     "Report": "index",
     "StoredSheet": "engine.store.snapshot",
 }
@@ -55,6 +57,7 @@ __all__ = [
     "Library",
     "LookAlike",
     "Model",
+    "Offer",
     "Omission",
     "OptionError",
     "Ranking",
@@ -62,6 +65,7 @@ __all__ = [
     "RidgefindError",
     "StoreError",
     "StoredSheet",
+    "compete",
 ]
 
 

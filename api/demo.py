@@ -1,4 +1,4 @@
-"""Generated schematic sheets whose contents are known: to play with, to test and to measure."""
+"""Generated sheets whose contents are known: to play with, to test and to measure."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from ridgefind.engine.arrays import Bytes
-from ridgefind.engine.demo.archive import DPI, Placement, draw_archive, draw_model
+from ridgefind.engine.demo.archive import DPI, Placement, draw_archive, draw_model, draw_others
 from ridgefind.engine.demo.symbols import SYMBOLS
 from ridgefind.engine.files import is_vacant
 
@@ -44,6 +44,7 @@ def write_demo(folder: Path, seed: int = 0) -> Demo:
     """Write the demo's files. If `folder` holds anything, use `folder-2`, `folder-3` and so on."""
     folder = _vacant(folder)
     placements = draw_archive(folder / "sheets", sheets=8, scans=2, seed=seed)
+    placements += draw_others(folder / "sheets", seed)
     random = np.random.default_rng(seed)
     for name in _EXAMPLES:
         _save(draw_model(name), folder / "examples" / f"{name}.png")

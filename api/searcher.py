@@ -92,7 +92,8 @@ class Searcher:
         """
         from ridgefind.engine.example import Example
         from ridgefind.engine.search.filters import Filters
-        from ridgefind.engine.search.search import count
+        from ridgefind.engine.search.ranking import compete
+        from ridgefind.engine.search.search import search
 
         if isinstance(examples, Mapping):
             named = {name: Example.load(each) for name, each in examples.items()}
@@ -101,7 +102,13 @@ class Searcher:
             named = {example.name: example for example in loaded}
             if len(named) < len(loaded):
                 raise OptionError("two examples have one name; pass a dict of names to examples")
-        return count(self.snapshot(), named, filters or Filters())
+        snapshot, rankings = self.snapshot(), {}
+        for name, example in named.items():
+            try:
+                rankings[name] = search(snapshot, example, filters=filters or Filters())
+            except ExampleError as error:
+                raise ExampleError(f"{name}: {error}") from error
+        return compete(rankings)
 
     def sheets(self) -> "list[StoredSheet]":
         """Every indexed sheet."""
@@ -109,19 +116,24 @@ class Searcher:
 
     def example(self, path: PathName, page: int, box: "Box") -> "Example":
         """Cut an example out of an indexed sheet. The drawing itself is not needed."""
-        from ridgefind.engine.bitmap import unpack
         from ridgefind.engine.example import Example, pixel_box
 
         snapshot = self.snapshot()
         sheet = _find(snapshot, path, page)
         layers, pixels = snapshot.layers(sheet.id), pixel_box(box, sheet.size, sheet.pixels)
-        shade = unpack(layers.shade, *pixels)
-        return Example(layers.ink(pixels), sheet.path, sheet.dpi, shade if shade.any() else None)
+        ink, shade, pens = layers.images(pixels)
+        return Example(ink, sheet.path, sheet.dpi, shade, pens)
 
     def picture(
-        self, path: PathName, page: int, box: "Box | None" = None, longest: int = 256
+        self,
+        path: PathName,
+        page: int,
+        box: "Box | None" = None,
+        longest: int = 256,
+        *,
+        colour: bool = False,
     ) -> "Bytes":
-        """A grey picture of an indexed sheet, or of a box on it, `longest` pixels long.
+        """A picture of an indexed sheet, or of a box on it, `longest` pixels long: grey, or RGB.
 
         The box is cut to the page.
         """
@@ -132,7 +144,7 @@ class Searcher:
         x0, y0, x1, y1 = pixel_box(box or (0, 0, *sheet.size), sheet.size, sheet.pixels)
         zoom = longest / max(x1 - x0, y1 - y0)
         width, height = (max(1, round(side * zoom)) for side in (x1 - x0, y1 - y0))
-        return snapshot.layers(sheet.id).picture((x0, y0, x1, y1), width, height)
+        return snapshot.layers(sheet.id).picture((x0, y0, x1, y1), width, height, colour=colour)
 
 
 def _find(snapshot: "Snapshot", path: PathName, page: int) -> "StoredSheet":

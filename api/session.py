@@ -38,9 +38,9 @@ _EARLIER_SEARCHES = 20  # that undo can return to
 
 def checked_example(example: Example) -> Example:
     """Refuse, without searching, an example that is too small, too plain or too busy."""
-    from ridgefind.engine.template.anatomy import dissect
+    from ridgefind.engine.template.template import build_template
 
-    dissect(example)
+    build_template(example)
     return example
 
 

@@ -1,79 +1,225 @@
-"""Fit the default weights of `search` by the IN rule, on sheets that are generated here.
+"""Fit every classifier of a search, and the IN weights, on generated sheets.
 
-    python benchmarks/fit_search.py [--seed N] [--write]
+    python benchmarks/fit_search.py [--scenes 300] [--folder DIR] [--steps symbol,evidence,scores]
 
-Each symbol is searched for from its clean model and from a crop with its wires and labels. Every
-candidate that is rescored, and that a user might have to decide on, is a sample.
+It needs the `fit` extra, and rewrites engine/fusion/fitted. The scenes and their evidence are kept
+in the folder, so that a later step can be run again alone.
 """
 
 import argparse
 import json
+import pickle
 import tempfile
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import generated
+import lightgbm
 import numpy as np
+from generated import Trial
 
-import ridgefind
-from ridgefind.demo import NAMES, Placement, draw_archive, draw_model
-from ridgefind.engine.arrays import Doubles, Flags
-from ridgefind.engine.fusion.weights import RANKING_FLOOR, in_weights
+from ridgefind import Example, ExampleError
+from ridgefind.engine.arrays import Doubles, Flags, Floats
+from ridgefind.engine.fusion.trees import Trees
+from ridgefind.engine.fusion.weights import in_weights
 from ridgefind.engine.search import scoring
+from ridgefind.engine.search.measure import DIFFERENCES
+from ridgefind.engine.search.rescore import DISTANCES
+from ridgefind.engine.template.cues import point_cues
+from ridgefind.engine.template.tracing import trace_example
 
-SHEETS, SCANS = 30, 12
-PER_SIDE = 40  # right and wrong samples from each search, so that common symbols do not rule
+Columns = dict[str, Floats]
+
+# What every classifier may know: how much detail there is, and how rough the fit is.
+SETTING = ("grain", "body's length", "example's pen", "bent roughness", "foreign, share")
+EXAMPLE = ("leads' length", "marks' length", "doubtful length", "breadth", "squareness")
+SHAPE = ("stretch", "bending", "pen's change", "sheet's pen", "pixels", "roughness in pixels")
+MISSING = [name for name in DIFFERENCES if name.startswith(("exact", "bent ", "lost", "marks"))]
+EXTRA = [name for name in DIFFERENCES if name.endswith(("inside", "rim", "around", "extra"))]
+EXTRA += [name for name in DIFFERENCES if name.startswith(("found on", "extra", "part's"))]
+MISSING += ["lost sure, share", "lost unhidden, share", "lost grossly, share", *SHAPE]
+EXTRA += ["own extra", "own extra, share", "gross extra, share", "foreign", "marks found"]
+
+# Evidence that can only count against a pose, and evidence that can only count for it.
+AGAINST = (
+    "exact ",
+    "bent ",
+    "lost",
+    "stretch",
+    "bending",
+    "ridgelets",
+    "size f",
+    "attached",
+    "loose",
+)
+AGAINST += (
+    "extra",
+    "gross",
+    "own extra",
+    "found on",
+    "pen's change",
+    "faint",
+    "under",
+    "peers' size",
+)
+FOR = ("fused", "marks found", "peers of its size")
 
 
-def is_on(hit: ridgefind.Hit, placements: list[Placement]) -> bool:
-    """Whether a hit's centre and size are those of one of the placements."""
-    centre, size = (
-        np.add(hit.box[:2], hit.box[2:]) / 2,
-        np.ptp(np.reshape(hit.box, (2, 2)), axis=0).max(),
-    )
-    for each in placements:
-        if each.page == hit.page and each.path.name == Path(hit.path).name:
-            corners = np.reshape(each.box, (2, 2))
-            side = np.ptp(corners, axis=0).max()
-            if abs(corners.mean(axis=0) - centre).max() < 0.3 * side and 0.6 < size / side < 1.6:
-                return True
-    return False
+class Samples(NamedTuple):
+    """Evidence by name, whether each row is a true copy, and how much it counts."""
+
+    columns: Columns
+    right: Flags
+    weights: Doubles
 
 
-def samples(seed: int) -> tuple[Doubles, Flags]:
-    """Each sample's costs, and whether it is the symbol that was searched for."""
-    random, costs, labels = np.random.default_rng(seed), [], []
-    with tempfile.TemporaryDirectory() as folder, ridgefind.Index(Path(folder, "index")) as index:
-        placements = draw_archive(Path(folder, "sheets"), SHEETS, SCANS, seed)
-        index.add([Path(folder, "sheets")])
-        for name in NAMES:
-            own = [each for each in placements if each.name == name]
-            for example in [
-                draw_model(name),
-                *(own[n].crop() for n in random.permutation(len(own))[:2]),
-            ]:
-                hits = index.search(example).candidates
-                right = np.array([is_on(hit, own) for hit in hits])
-                measures = np.array([list(hit.measures.values()) for hit in hits])
-                rows = [
-                    *random.permutation(np.flatnonzero(right))[:PER_SIDE],
-                    *np.flatnonzero(~right)[:PER_SIDE],
-                ]
-                costs.append(-np.log2(measures[rows].clip(1e-4)))
-                labels.append(right[rows])
-    return np.vstack(costs), np.concatenate(labels)
+def boost(samples: Samples, names: list[str], rounds: int, depth: int, start: Any = None) -> Trees:
+    """Fit trees to some of the columns, adding to the log-odds `start`."""
+    names = list(dict.fromkeys(names))
+    signs = [
+        name.startswith(FOR) - (name.startswith(AGAINST) and "rough" not in name) for name in names
+    ]
+    options = {
+        "objective": "binary",
+        "max_depth": depth,
+        "num_leaves": 2**depth,
+        "learning_rate": min(0.3, 18 / rounds),
+        "min_data_in_leaf": 150,
+        "lambda_l2": 30,
+        "feature_fraction": 0.5 if len(names) > 10 else 1,
+        "max_bin": 63,
+        "monotone_constraints": signs,
+        "use_missing": False,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbose": -1,
+    }
+    table = np.column_stack([samples.columns[name] for name in names])
+    data = lightgbm.Dataset(table, samples.right, weight=samples.weights, init_score=start)
+    forest = lightgbm.train(options, data, rounds).dump_model()["tree_info"]
+    inner = (len(forest), 2**depth - 1)
+    leaves = np.zeros((len(forest), 2**depth), np.float32)
+    trees = Trees(names, np.zeros(inner, np.uint8), np.full(inner, np.inf, np.float32), leaves)
+    for number, tree in enumerate(forest):
+        _copy_node(tree["tree_structure"], trees, number, 0)
+    return trees
+
+
+def _copy_node(node: dict[str, Any], trees: Trees, tree: int, place: int) -> None:
+    """A leaf above the last level goes to the left, since the cuts there are infinite."""
+    inner = trees.cuts.shape[1]
+    if place >= inner:
+        trees.leaves[tree, place - inner] = node["leaf_value"]
+    elif "leaf_value" in node:
+        _copy_node(node, trees, tree, 2 * place + 1)
+    else:
+        trees.columns[tree, place], trees.cuts[tree, place] = (
+            node["split_feature"],
+            node["threshold"],
+        )
+        _copy_node(node["left_child"], trees, tree, 2 * place + 1)
+        _copy_node(node["right_child"], trees, tree, 2 * place + 2)
+
+
+def joined(several: list[Samples]) -> Samples:
+    """All the rows that count."""
+    right, weights = (np.concatenate([each[n] for each in several]) for n in (1, 2))
+    columns = {
+        name: np.concatenate([each.columns[name] for each in several])
+        for name in several[0].columns
+    }
+    kept = weights > 0
+    return Samples({name: each[kept] for name, each in columns.items()}, right[kept], weights[kept])
+
+
+def symbol_samples(folder: Path, seed: int) -> list[Samples]:
+    """Some edge points of each example of a scene, and whether each is part of the symbol."""
+    found, random = [], np.random.default_rng(seed)
+    for query in generated.queries(folder, seed):
+        try:
+            tracing = trace_example(Example.load(query.picture))
+        except ExampleError:
+            continue
+        points = tracing.cue_points()
+        some = random.integers(len(points.edges), size=80)
+        cues = {name: cue[some] for name, cue in point_cues(tracing, points).items()}
+        x, y = (tracing.contours.pixels[points.edges[some]] + 0.5).T
+        down, across = np.divide(query.own.shape, tracing.ink.shape)
+        own = query.own[(y * down).astype(int), (x * across).astype(int)] > 0
+        found.append(Samples(cues, own, np.ones(len(some))))
+    return found
+
+
+def save_trials(folder: Path, seed: int) -> None:
+    """Search a scene with each of its examples, and keep the evidence."""
+    (folder / f"{seed}.trials").write_bytes(pickle.dumps(list(generated.trials(folder, seed))))
+
+
+def labelled(trial: Trial, columns: Columns, rows: Any) -> Samples:
+    """Some rows of a trial as samples. A query with many copies counts as one with a dozen."""
+    right, weights = trial.right[rows], trial.weights[rows]
+    return Samples(columns, right, weights * min(1, np.sqrt(12 / max(weights @ right, 1))))
+
+
+def thinned(samples: Samples, easy: Flags, share: float) -> Samples:
+    """With only a share of the easy wrong rows, which then count for all of them."""
+    easy = easy & ~samples.right
+    kept = ~easy | (np.random.default_rng(0).random(len(easy)) < share)
+    columns = {name: column[kept] for name, column in samples.columns.items()}
+    return Samples(columns, samples.right[kept], (samples.weights / np.where(easy, share, 1))[kept])
+
+
+def fit_measures(trials: list[Trial]) -> None:
+    """Fit each measure's classifier by itself, and then their IN weights."""
+    samples = joined([labelled(each, each.evidence, np.s_[:]) for each in trials])
+    samples = thinned(samples, samples.columns["bent 2.0"] > 0.2, 0.3)
+    for name in DISTANCES:
+        boost(samples, [name, *SETTING], 40, 3).save(name)
+    boost(samples, [*MISSING, *SETTING, *EXAMPLE], 160, 5).save("missing ink")
+    boost(samples, [*EXTRA, *SETTING, *EXAMPLE], 160, 5).save("extra ink")
+    outputs = 2 * np.exp(scoring.measures_of(samples.columns)) - 1
+    weights = in_weights(outputs, samples.right, balanced=True).round(4).tolist()
+    by_name = dict(zip(scoring.MEASURES, weights, strict=True))
+    scoring.WEIGHTS_FILE.write_text(json.dumps(by_name, indent=2) + "\n")
+    scoring.weights.cache_clear()
+
+
+def fit_calibration(trials: list[Trial]) -> None:
+    """Fit what turns a fused measure into a probability, given the other poses on its sheet."""
+    several = []
+    for trial in trials:
+        kept, evidence, _ = scoring.fuse(trial.evidence, trial.sheets, trial.bodies, trial.looks)
+        several.append(labelled(trial, evidence, kept))
+    samples = joined(several)
+    samples = thinned(samples, samples.columns["fused"] < -4, 0.2)
+    peers = [name for name in samples.columns if name not in trials[0].evidence]
+    names = [*peers, *DISTANCES, *MISSING, *EXTRA, *SETTING, *EXAMPLE]
+    boost(samples, names, 200, 5, samples.columns["fused"]).save("calibration")
 
 
 def main() -> None:
-    """Print the weights, and write them into the package if asked."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--write", action="store_true")
+    parser.add_argument("--scenes", type=int, default=300)
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "ridgefind-fit"))
+    parser.add_argument("--steps", default="symbol,evidence,scores")
     options = parser.parse_args()
-    costs, labels = samples(options.seed)
-    weights = in_weights(scoring.outputs(costs), labels, floor=RANKING_FLOOR, balanced=True)
-    text = json.dumps(dict(zip(scoring.MEASURES, weights.round(4).tolist(), strict=True)), indent=2)
-    print(text)
-    if options.write:
-        scoring.WEIGHTS_FILE.write_text(text + "\n")
+    folder, seeds, steps = options.folder, range(options.scenes), options.steps.split(",")
+    if "symbol" in steps:
+        generated.prepare(folder, seeds)
+        with generated.pool() as workers:
+            scenes = workers.map(partial(symbol_samples, folder), seeds)
+            samples = joined([each for scene in scenes for each in scene])
+        boost(samples, list(samples.columns), 160, 6).save("symbol")
+    if "evidence" in steps:
+        with generated.pool() as workers:
+            list(workers.map(partial(save_trials, folder), seeds))
+    if "scores" in steps:
+        saved = (pickle.loads((folder / f"{seed}.trials").read_bytes()) for seed in seeds)
+        trials = [trial for scene in saved for trial in scene if len(trial.sheets)]
+        fit_measures(trials)
+        fit_calibration(trials)
+        print(scoring.WEIGHTS_FILE.read_text())
 
 
 if __name__ == "__main__":

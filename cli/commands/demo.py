@@ -25,15 +25,17 @@ def demo(
     ] = Path("ridgefind-demo"),
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Draw other sheets.")] = 0,
 ) -> None:
-    """Draw some schematic sheets, index them, search them, and leave them to play with.
+    """Draw some schematics and a building plan, search them, and leave them to play with.
 
     \b
     Example:
       ridgefind demo
     """
     from ridgefind import Index
+    from ridgefind.cli.commands.discover import show_groups
     from ridgefind.cli.listing import Listing
     from ridgefind.demo import write_demo
+    from ridgefind.discovery import discover
     from ridgefind.session import example_files
 
     made = write_demo(folder, seed)
@@ -46,12 +48,20 @@ def demo(
         print(f"\nThe five best matches of examples/{_FIRST}.png:\n", flush=True)
         Listing(index).show_hits(_FIRST, index.search(examples[_FIRST], top=5))
 
-        print("\nEvery symbol in examples/, counted on the PDFs and the scans:\n", flush=True)
+        print(
+            "\nEvery symbol in examples/, counted on the plots, the scans, the plan and the inked sheet:\n",
+            flush=True,
+        )
         rows = [
             (name, len(ranking.hits), sum(each.name == name for each in made.placements))
             for name, ranking in index.count(examples).items()
         ]
         console().print(table("symbol", ">found", ">drawn", rows=rows))
+
+        print("\nThe symbols that repeat most, discovered with no example:\n", flush=True)
+        with progress("Discovering symbols") as update:
+            groups = discover(index, limit=8, progress=update)
+        show_groups(groups)
     print(f"\nNow try:\n\n  cd {shown(shlex.quote(str(made.folder)))}")
     for command, purpose in _SUGGESTIONS.items():
         print(f"  ridgefind {command:45} # {purpose}")

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ridgefind.engine.arrays import Box, Bytes
+from ridgefind.engine.arrays import Box, Bytes, Floats
 from ridgefind.engine.demo.canvas import POINTS_PER_MM, Canvas, to_pdf
 from ridgefind.engine.demo.circuits import draw_sheets
+from ridgefind.engine.demo.plan import draw_plan
 from ridgefind.engine.demo.symbols import Points
 from ridgefind.engine.sheets.sheet import MM_PER_INCH
 
@@ -63,6 +64,32 @@ def draw_archive(folder: Path, sheets: int = 6, scans: int = 2, seed: int = 0) -
             Image.fromarray(grey).save(path, dpi=(dpi, dpi), quality=60)
         placements += _placements(canvas, path, 1, dpi / MM_PER_INCH, skew)
     return placements
+
+
+def draw_others(folder: Path, seed: int = 0) -> list[Placement]:
+    """Write a building plan in two tones, and a scan of a schematic that was inked by hand."""
+    plan, random = draw_plan(seed), np.random.default_rng([seed, 98])
+    (folder / "lighting.pdf").write_bytes(to_pdf([plan]))
+    inked = next(draw_sheets(seed + 1, 1))
+    picture = Image.fromarray(_by_hand(inked.render(DPI), random) > 150)
+    picture.save(folder / "inked.png", dpi=(DPI, DPI))
+    return [
+        *_placements(plan, folder / "lighting.pdf", 1, POINTS_PER_MM, skew=0),
+        *_placements(inked, folder / "inked.png", 1, DPI / MM_PER_INCH, skew=0),
+    ]
+
+
+def _by_hand(grey: Bytes, random: np.random.Generator) -> Bytes:
+    """The sheet with wavering lines from a pen that flows unevenly, as a scanner sees it."""
+
+    def field(length: int) -> Floats:
+        knots = random.standard_normal((*np.floor_divide(grey.shape, length), 2), np.float32)
+        return np.asarray(cv2.resize(knots, grey.shape[::-1], interpolation=cv2.INTER_CUBIC))
+
+    places = np.dstack(np.indices(grey.shape, np.float32)[::-1]) + 1.1 * field(45) + 0.4 * field(12)
+    bent = cv2.remap(grey, places, None, cv2.INTER_LINEAR, borderValue=(255,))  # type: ignore[call-overload]
+    spread = cv2.GaussianBlur(bent, (0, 0), 1.1) < 180 + 14 * field(60)[..., 0].clip(-1.5, 2)
+    return _scanned(np.where(spread, 0, 255).astype(np.uint8), 0, random)
 
 
 def draw_model(name: str, random: np.random.Generator | None = None) -> Bytes:

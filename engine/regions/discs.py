@@ -11,8 +11,10 @@ import numpy as np
 from ridgefind.engine.arrays import Bytes, Doubles, Flags, Ints
 from ridgefind.engine.kernels import kernel, put
 from ridgefind.engine.regions import runs as rle
+from ridgefind.engine.regions.edges import Contours
 from ridgefind.engine.regions.mending import mended
 from ridgefind.engine.regions.parts import Parts, split
+from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.regions.skeleton import thin
 from ridgefind.engine.regions.strokes import Strokes, trace
 
@@ -20,6 +22,8 @@ MINOR_SIZE = 30.0  # pixels
 
 _LOOP_RADIUS = 2.3  # × its root-mean-square radius: the loop and the stubs of its leads
 _PART_RADIUS = 1.9  # likewise: the part and no more
+_HOLE_RADIUS = 1.8  # likewise: the outline of a hole
+_LEAST_HOLE = 40.0  # square pixels
 _NARROWEST = 0.04  # of a loop's spread, added to both its axes: room for those stubs
 _PAIR_RADIUS = 0.85  # × the distance between the corners
 _RADII = (5.0, 1500.0)  # pixels
@@ -38,28 +42,48 @@ class Figure(NamedTuple):
     discs: Doubles  # x, y, radius, a pair's direction (or NaN), and the ellipse that shows
     anchors: Ints  # (discs, 2): the groups that each one shows
     worn: bool = False  # whether the lines had to be mended
+    bare: bool = False  # whether each disc shows one hole's outline, and nothing else
 
 
-def find_discs(parts: Parts, chosen: Flags, *, mend: bool = True) -> Figure:
+def find_discs(parts: Parts, chosen: Flags, *, pairs: bool = True, mend: bool = True) -> Figure:
     """Discs on the loops of the chosen parts, round the parts, and between their corners."""
     skeleton = parts.drawn(chosen)
     pixels = rle.pixels_of(parts.runs[chosen[parts.of_run]], skeleton.shape[1])
     strokes = trace(skeleton, thin(skeleton, pixels))
     if mend and (ink := mended(parts, chosen, strokes)) is not None:
         parts = split(ink)
-        return find_discs(parts, np.ones(len(parts.sizes), bool), mend=False)._replace(worn=True)
+        return find_discs(parts, np.ones(len(parts.sizes), bool), pairs=pairs, mend=False)._replace(
+            worn=True
+        )
     minor = parts.sizes < min(MINOR_SIZE, parts.sizes.max(initial=0) / 2)
     groups = np.where(minor, np.arange(1, len(minor) + 1), 0)
-    rules = (
-        _on_loops(parts, skeleton),
-        _round_parts(parts, chosen),
-        _between_corners(parts, strokes, groups),
-    )
+    rules = [_on_loops(parts, skeleton), _round_parts(parts, chosen)]
+    if pairs:
+        rules.append(_between_corners(parts, strokes, groups))
     discs, anchors = (np.vstack(column) for column in zip(*rules, strict=True))
     kept = (discs[:, 2] >= _RADII[0]) & (discs[:, 2] <= _RADII[1])
     return Figure(
         strokes.lines, groups[parts.at(strokes.line_pixels)], discs[kept], groups[anchors[kept]]
     )
+
+
+def hole_discs(contours: Contours, chosen: Flags, pen: float) -> Figure:
+    """A disc on each hole among the chosen edges, blind to all that touches or surrounds it."""
+    kept = np.flatnonzero(chosen & (contours.areas[contours.polygons] < -_LEAST_HOLE))
+    holes = np.unique(contours.polygons[kept], return_inverse=True)[1]
+    lines, lengths = contours.lines[kept].astype(float), contours.lengths[kept]
+    middles = lines.view(complex).mean(axis=1)
+
+    def mean(values: Doubles) -> Doubles:
+        return np.bincount(holes, lengths * values) / np.bincount(holes, lengths)
+
+    centres = mean(middles.real) + 1j * mean(middles.imag)
+    spreads = np.sqrt(mean(abs(middles - centres[holes]) ** 2 + lengths**2 / 12))
+    radii = _HOLE_RADIUS * (spreads + pen / 2)
+    discs = _discs(centres[:, None].view(float) + BORDER, radii, np.nan, _CIRCLE)
+    small = np.flatnonzero(radii <= _RADII[1])
+    anchors = np.column_stack([small, small]) + 1
+    return Figure(lines + BORDER, holes + 1, discs[small], anchors, bare=True)
 
 
 def _discs(

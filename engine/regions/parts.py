@@ -39,6 +39,10 @@ class Parts:
         starts = self.runs[:, 0].astype(np.int64) * self.canvas_shape[1] + self.runs[:, 1]
         return self.of_run[np.searchsorted(starts, pixels, "right") - 1]
 
+    def under(self, pixels: Ints) -> Ints:
+        """The part that holds each pixel of the image, given as rows of x and y."""
+        return self.at((pixels + BORDER) @ (1, self.canvas_shape[1]))
+
     def drawn(self, chosen: Flags) -> Bytes:
         """A canvas with only the chosen parts."""
         canvas = np.zeros(self.canvas_shape, np.uint8)
@@ -50,11 +54,18 @@ class Parts:
         return self.drawn(chosen)[BORDER:, BORDER:][: self.shape[0], : self.shape[1]]
 
 
-def split(ink: Ink) -> Parts:
+def pen_width(ink: Ink) -> float:
+    """The usual width of the lines of a small picture, in pixels."""
+    depths = cv2.distanceTransform(np.pad(ink, 1), cv2.DIST_L2, 3)
+    ridge = (depths > 0) & (depths >= cv2.dilate(depths, np.ones((3, 3), np.uint8)))
+    return float(2 * np.quantile(depths[ridge], 0.35) - 0.5)
+
+
+def split(ink: Ink, *, clean: bool = True) -> Parts:
     """Find the parts of an image. If its edges are ragged, smooth them and drop the dust first."""
     canvas = rle.canvas_of(ink)
     runs = rle.ink_runs(canvas)
-    if _count_flaws(canvas, runs) > _RAGGED * len(runs) + 2:
+    if clean and _count_flaws(canvas, runs) > _RAGGED * len(runs) + 2:
         canvas *= 255
         cv2.GaussianBlur(canvas, (5, 5), 0.9, dst=canvas)
         level = np.asarray(cv2.dilate(canvas, np.ones((5, 5), np.uint8)), np.uint8)

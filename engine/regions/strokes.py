@@ -106,7 +106,8 @@ def _prune(flat: Bytes, pixels: Ints, width: int) -> Ints:
 @kernel
 def _follow_all(flat: Bytes, pixels: Ints, width: int) -> tuple[Doubles, Doubles]:
     """Lines as (x0, y0, x1, y1, pixel) and corners as (x, y, kind, pixel)."""
-    lines, corners = np.empty((2 * len(pixels), 5)), np.empty((len(pixels), 4))
+    # In a fine mesh, each pixel is a junction with a line to each of its eight neighbours.
+    lines, corners = np.empty((4 * len(pixels), 5)), np.empty((len(pixels), 4))
     path = np.empty(len(pixels) + 1, np.int64)
     line_count = corner_count = 0
     for closed in (False, True):  # what the branches leave unvisited are plain loops

@@ -13,15 +13,18 @@ from ridgefind.engine.regions.outlines import size_vectors
 from ridgefind.engine.regions.runs import BORDER
 from ridgefind.engine.store.rows import Rows
 
-PHASES = 8
+PHASES = 6
 REGION = np.dtype(
     [("x", "f4"), ("y", "f4"), ("radius", "f2"), ("direction", "f2"), ("phases", "i1", 2 * PHASES)]
 )
+# The last two components of a coarse vector. Regions of different kinds never match. A handicap adds
+# to every distance, so it narrows the search for that region; see `views.with_handicaps`.
+KIND, HANDICAP = -2, -1
 
 _SIDE = 24
-_RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(PHASES + 1, 8, 8))
+_RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(9, 8, 8))
 _STRIPS = (1, 1, 6)  # positions t to a local norm; the finest level is too shifty for more
-_VANISHING = [1, 3, 5, 7, 8]  # coarse norms at t = 0 that are always zero, or nearly
+_VANISHING = [1, 3, 5, 6, 7, 8]  # coarse norms at t = 0 that are always zero, or nearly
 _GAINS = (1.0, 1.5, 1.5)  # so that each level fills its 8 bits
 _PERSISTENCES = [0, 1, 4, 5]  # of a size vector; the rest would not repay their room
 _BAND = 64.0  # pixels; strokes are cut to half this length and filed in a grid of this pitch
@@ -41,24 +44,22 @@ def region_rows(figure: Figure) -> Rows:
         levels = _RIDGELETS.transform(patches)
         records["phases"][batch] = _phases(levels[0])
         coarse, *finer = _level_codes(levels)
-        kind = _code(np.isfinite(figure.discs[batch, 3:4]))  # a pair never matches a loop
+        kind = _code(np.isfinite(figure.discs[batch, 3:4]) + 0.5 * figure.bare)
         sizes = _code(size_vectors(patches)[:, _PERSISTENCES])
-        batches.append((np.hstack([coarse, kind]), *finer, sizes))
+        batches.append((np.hstack([coarse, kind, 0 * kind]), *finer, sizes))
     return Rows(records, tuple(np.vstack(codes) for codes in zip(*batches, strict=True)))
 
 
 def placements(records: NDArray[Any]) -> Floats:
-    """Records as rows of (x, y, radius, direction, phases of unit length)."""
-    rows = np.empty((len(records), 4 + 2 * PHASES), np.float32)
-    for column, name in enumerate(("x", "y", "radius", "direction")):
-        rows[:, column] = records[name]
-    np.multiply(records["phases"], np.float32(1 / 127), out=rows[:, 4:])
-    return rows
+    """Records as rows of x, y, radius, direction, and the phases as a unit vector."""
+    columns = [records[name] for name in ("x", "y", "radius", "direction")]
+    return np.column_stack([*columns, records["phases"] * np.float32(1 / 127)])
 
 
 def _phases(coarse: Harmonics) -> Floats:
     """The first harmonics of the ring where most ink lies, as a vector 127 long."""
-    parts = np.ascontiguousarray(coarse[:, 2, 1:] + 0.5 * coarse[:, 1, 1:]).view(np.float32)
+    ring = coarse[:, 2, 1 : PHASES + 1] + 0.5 * coarse[:, 1, 1 : PHASES + 1]
+    parts = np.ascontiguousarray(ring).view(np.float32)
     return np.rint(127 * parts / (np.linalg.norm(parts, axis=1, keepdims=True) + 1e-9))
 
 

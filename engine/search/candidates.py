@@ -1,91 +1,107 @@
-"""Coarse to fine: the indexed regions that resemble each probe."""
+"""Scored poses as a user sees them, free of the index: a column for each thing known of them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Bytes, Flags, Floats, Ints
-from ridgefind.engine.kernels import borrowing
-from ridgefind.engine.store.table import Pairs, Table
-from ridgefind.engine.template.probes import Probes
+from ridgefind.engine.arrays import Doubles, Flags, Floats, Ints
+from ridgefind.engine.search import scoring
+from ridgefind.engine.search.align import XX, XY, YX, YY
+from ridgefind.engine.search.examine import Examined, Query, bodies_of, boxes_of
+from ridgefind.engine.search.filters import Filters
+from ridgefind.engine.search.suppress import winners
+from ridgefind.engine.store.snapshot import Snapshot
 
-# Each finer index's weight in the running squared distance, and how large that may then be.
-FINER = ((0.6, 115.0**2), (0.3, 125.0**2), (0.05, 130.0**2))
-
-PROBES_PER_ROW = 2  # a region is tried only as the probes that it is most like
-
-_DISTANCE_BITS, _PROBE_BITS = 22, 8  # of a sorting key
+KEPT_SCORE = 0.02  # marks can still lift a candidate from here; weaker ones only cost memory
+_BOX_DIGITS = 6  # significant in the page's size, whatever its unit
 
 
 class Candidates(NamedTuple):
-    """Pairs of a probe and a row of the index."""
+    """Row n of each array is one pose."""
 
-    probes: Ints
-    rows: Ints
-    ranks: Ints  # how many of the probe's candidates are strictly nearer
+    sheets: NDArray[np.object_]  # of StoredSheet
+    boxes: Doubles  # in the sheet's own unit
+    turns: Doubles  # from the example: degrees, scale, and −1 if mirrored
+    bodies: Doubles  # see `suppress.winners`
+    shown: Flags  # whether the filters allow it
+    scores: Doubles
+    measures: Floats
+    fits: Doubles  # how much of the sheet's ink it explains, and how closely
+    looks: NDArray[np.float16]  # see `rescore.compare`
+    traits: Floats  # the rest of what tells look-alikes apart; see `feedback`
 
-    def chosen(self, flags: Flags) -> Self:
+    @classmethod
+    def joined(cls, several: Sequence[Self]) -> Self:
+        """All of several."""
+        return cls(*(np.concatenate(column) for column in zip(*several, strict=True)))
+
+    def chosen(self, rows: Flags | Ints) -> Self:
         """Some of these."""
-        places = np.flatnonzero(flags)
-        return type(self)(*(column[places] for column in self))
+        columns: list[Any] = [column[rows] for column in self]
+        return type(self)(*columns)
+
+    def sheet_numbers(self) -> Ints:
+        """A number for each row's sheet, in order of path and page."""
+        keys = [(sheet.path, sheet.page) for sheet in self.sheets]
+        numbers = {key: n for n, key in enumerate(sorted(set(keys)))}
+        return np.array([numbers[key] for key in keys], np.int64)
+
+    def kept_by(self, merits: Doubles) -> Flags:
+        """Which rows have the most merit at their spots."""
+        return winners(self.sheet_numbers(), self.bodies, merits)
+
+    def best(self, count: int) -> Self:
+        """Those that score enough to be kept, and at least `count` of those that are shown."""
+        least = np.sort(self.scores[self.shown])[-count:].min(initial=KEPT_SCORE)
+        return self.chosen(self.scores >= least)
 
 
-def within(table: Table, probes: Probes, radius: float, sheets: Sequence[int] | None) -> Candidates:
-    """Every region near a probe at the coarse level that the finer ones let through."""
-    segments = table.within_segments(probes.codes[0], radius**2, sheets)
-    return _ranked([_narrow(table, probes, pairs, cut=True) for pairs in segments])
+def score(snapshot: Snapshot, query: Query, examined: Examined, filters: Filters) -> Candidates:
+    """Score the examined poses, and put them in the sheets' own units."""
+    template, (ids, poses, evidence, looks) = query.template, examined
+    evidence, bodies = scoring.with_totals(evidence, template.facts), bodies_of(template, poses)
+    if template.told and not template.letters:
+        evidence = scoring.without_letters(evidence)
+    kept, evidence, measures = scoring.fuse(evidence, ids, bodies, looks)
+    scores, measures = scoring.calibrated(measures, evidence)
+    poses, looks, (unique, which) = (
+        poses[kept],
+        looks[kept],
+        np.unique(ids[kept], return_inverse=True),
+    )
+    sheets = np.array([snapshot.sheet(each) for each in unique], object)
+    facts = np.array([(*each.pixels, *each.size, each.dpi) for each in sheets]).reshape(-1, 5)[
+        which
+    ]
+    shares = (boxes_of(template, poses) / np.tile(facts[:, :2], 2)).clip(0, 1)
+    places = 10 ** (_BOX_DIGITS - 1 - np.log10(facts[:, 2:4].max(axis=1, keepdims=True)) // 1)
+    turns = _turns(poses, facts[:, 4] / template.units_per_inch)
+    turns, shown = filters.allowed_poses(turns, template.symmetries)
+    shown &= filters.allows_places((shares[:, :2] + shares[:, 2:]) / 2)
+    if filters.same_colour:
+        shown &= evidence["family"] == template.family
+    ink = (evidence["body's length"] + evidence["marks' length"]) * evidence["pixels"]
+    stretch = np.column_stack([evidence["squeeze"], evidence["shear"]])
+    return Candidates(
+        sheets=sheets[which],
+        boxes=(shares * np.tile(facts[:, 2:4], 2) * places).round() / places,
+        turns=turns,
+        bodies=bodies[kept],
+        shown=shown,
+        scores=scores,
+        measures=measures.astype(np.float32),
+        fits=ink * (1 - evidence["exact 2.0"]) * np.exp(-4.0 * evidence["stretch"], dtype=float),
+        looks=looks.astype(np.float16),
+        traits=np.column_stack([stretch, evidence["pen"], np.log(evidence["pixels"])]),
+    )
 
 
-def nearest(table: Table, probes: Probes, count: int, sheets: Sequence[int] | None) -> Candidates:
-    """The `count` regions nearest to each probe, however far."""
-    distances, rows = table.nearest(probes.codes[0], count, sheets=sheets)
-    found = rows >= 0
-    pairs = Pairs(np.flatnonzero(found) // count, rows[found], distances[found])
-    return _ranked([_narrow(table, probes, pairs, cut=False)])
-
-
-def _narrow(table: Table, probes: Probes, pairs: Pairs, *, cut: bool) -> Ints:
-    """The pairs that remain, as keys of a row, a distance and a probe, in order."""
-    numbers, rows, distances = pairs
-    for index, (weight, limit) in enumerate(FINER, 1):
-        _add_distances(table.codes(index, rows), probes.codes[index], numbers, weight, distances)
-        if cut:
-            kept = np.flatnonzero(distances <= limit)
-            numbers, rows, distances = numbers[kept], rows[kept], distances[kept]
-    keys = np.sort((rows << _DISTANCE_BITS | distances.astype(np.int64)) << _PROBE_BITS | numbers)
-    rows = keys >> _DISTANCE_BITS + _PROBE_BITS
-    return keys[rows != np.append([-1] * PROBES_PER_ROW, rows)[: len(rows)]]
-
-
-def _ranked(segments: list[Ints]) -> Candidates:
-    keys = np.concatenate([np.zeros(0, np.int64), *segments])
-    numbers, rows = keys & (1 << _PROBE_BITS) - 1, keys >> _DISTANCE_BITS + _PROBE_BITS
-    keys = numbers << _DISTANCE_BITS | keys >> _PROBE_BITS & (1 << _DISTANCE_BITS) - 1
-    order, ranks = np.argsort(keys), np.empty(len(keys), np.int64)
-    _rank(keys, order, ranks)
-    return Candidates(numbers, rows, ranks)
-
-
-@borrowing
-def _add_distances(
-    codes: Bytes, probes: Bytes, numbers: Ints, weight: float, distances: Floats
-) -> None:
-    for n in range(len(codes)):
-        total = np.int32(0)
-        for k in range(codes.shape[1]):
-            difference = np.int32(codes[n, k]) - np.int32(probes[numbers[n], k])
-            total += np.int32(difference * difference)
-        distances[n] += weight * total
-
-
-@borrowing
-def _rank(keys: Ints, order: Ints, ranks: Ints) -> None:
-    """Equal distances get one rank, so that the order of the index's rows cannot matter."""
-    first = rank = 0
-    for n in range(len(order)):
-        if n and keys[order[n]] != keys[order[n - 1]]:
-            if keys[order[n]] >> _DISTANCE_BITS != keys[order[n - 1]] >> _DISTANCE_BITS:
-                first = n
-            rank = n - first
-        ranks[order[n]] = rank
+def _turns(poses: Floats, true_size: Doubles) -> Doubles:
+    """Each pose's angle, scale and mirror. At `true_size` pixels to a unit, the scale is 1."""
+    xx, xy, yx, yy = poses[:, [XX, XY, YX, YY]].T.astype(float)
+    area = xx * yy - xy * yx
+    mirror = np.where(area < 0, -1.0, 1.0)
+    angle = np.degrees(np.arctan2(xy - mirror * yx, mirror * xx + yy))
+    return np.column_stack([angle, (np.sqrt(abs(area)) / true_size).round(3), mirror])

@@ -20,7 +20,7 @@ class Hit:
     scale: float  # of physical sizes
     mirrored: bool  # left to right
     score: float  # from 0 to 1
-    text: str | None  # the nearest label, where the drawing has a text layer
+    text: str | None  # its tag, where the sheet has text
     measures: Mapping[str, float] = field(compare=False)  # what was fused, each from 0 to 1
 
     @property

@@ -1,124 +1,216 @@
 """The scored candidates of one search, and which of them count as hits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Ints
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Ints
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.example import Example
-from ridgefind.engine.search import scoring
-from ridgefind.engine.search.evidence import Evidence
+from ridgefind.engine.fusion.trees import logistic
+from ridgefind.engine.search import feedback, scoring
+from ridgefind.engine.search.candidates import Candidates
 from ridgefind.engine.search.hit import Hit, Spot
-from ridgefind.engine.search.teaching import Lesson, teach
+from ridgefind.engine.template.template import Template
 from ridgefind.engine.text.globs import TextGlob
 
-REVIEW_BAND = 0.12  # how far under the threshold a candidate still deserves a look
+REVIEW_BAND = 0.3  # how far under the threshold a candidate still deserves a look
+_BEATEN = 0.15  # a factor on the score where another symbol fits better: under the review band
+
+
+class Offer(NamedTuple):
+    """What the marks teach: further candidates to count, and hits to drop. It is false if empty."""
+
+    add: list[Hit]
+    drop: list[Hit]
+
+    def __bool__(self) -> bool:
+        return bool(self.add or self.drop)
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """A search's result. It never changes: `at` and `marked` return new rankings."""
+    """A search's result. It never changes: `at`, `marked` and `taught` return new rankings."""
 
     example: Example
-    _evidence: Evidence
+    _template: Template
+    _found: Candidates
+    _texts: list[str | None]
+    _lost: Flags  # where another symbol fits the spot better
+    _guided: bool = False  # whether the search had further examples or counter-examples
     top: int | None = None
+    text: str | None = None  # a glob: candidates whose tag does not match it are hidden
     right: frozenset[Spot] = frozenset()
     wrong: frozenset[Spot] = frozenset()
-    _threshold: float | None = None
-    text: str | None = None  # a glob: candidates whose tag does not match it are hidden
+    threshold: float = scoring.THRESHOLD  # the least score that is accepted
+    _taken: frozenset[int] = frozenset()  # the rows that taken offers have moved across
 
     @property
-    def threshold(self) -> float:
-        """The least score that is accepted."""
-        return self._lesson.threshold if self._threshold is None else self._threshold
+    def letters(self) -> bool | None:
+        """Whether the lettering inside the example counts as part of it; None if it has none."""
+        return self._template.letters
 
-    @property
+    def symbol(self) -> Bytes:
+        """The example in RGB, with what was taken for the symbol dark and its surroundings pale."""
+        return self._template.picture()
+
+    @cached_property
     def weights(self) -> Mapping[str, float]:
-        """Of each of a hit's measures. The score is their weighted geometric mean."""
-        return dict(zip(self._lesson.names, self._lesson.weights.tolist(), strict=True))
+        """Of each of a hit's measures. Before any mark, the score is their weighted geometric mean."""
+        right, wrong = self._marks
+        if self._guided:
+            wrong = np.append(wrong, np.flatnonzero(self._lost)[:1])
+        weights = (
+            feedback.refitted_weights(self._found, right, wrong)
+            if len(right) + len(wrong)
+            else scoring.weights()
+        )
+        return dict(zip(scoring.MEASURES, weights.tolist(), strict=True))
 
     @cached_property
     def hits(self) -> list[Hit]:
         """The `top` best however weak or, without a `top`, all that are accepted."""
-        return self._slice(0, self.top or self._count_from(self.threshold))
+        return self._hits(self._order[: self.top or self._count_from(self.threshold)])
 
     @cached_property
     def review(self) -> list[Hit]:
         """The candidates just under the threshold, which deserve a look."""
-        low = max(self.threshold - REVIEW_BAND, 1e-9)
-        return self._slice(self._count_from(self.threshold), self._count_from(low))
+        bounds = map(self._count_from, (self.threshold, self.threshold - REVIEW_BAND))
+        return self._hits(self._order[slice(*bounds)])
 
     @cached_property
     def candidates(self) -> list[Hit]:
         """Everything that was scored and kept, best first."""
-        return self._slice(0, len(self._scores))
+        return self._hits(self._order)
 
     def misses(self, count: int = 5) -> list[Hit]:
         """The best candidates that are not accepted."""
-        accepted = self._count_from(self.threshold)
-        return self._slice(accepted, accepted + count)
+        return self._hits(self._order[self._count_from(self.threshold) :][:count])
 
     def at(self, threshold: float) -> Self:
         """The same ranking with another threshold."""
         if not 0 <= threshold <= 1:
             raise OptionError("a threshold lies between 0 and 1")
-        return replace(self, _threshold=threshold)
+        return replace(self, threshold=threshold)
 
     def tagged(self, glob: str | None) -> Self:
         """The same ranking with only the candidates whose tag matches a glob, or with all."""
         return replace(self, text=glob)
 
     def marked(self, right: Iterable[Hit] = (), wrong: Iterable[Hit] = ()) -> Self:
-        """Add marks to those already made, and refit the weights and threshold to them all.
+        """Add marks to those already made. A hit marked right scores 1, and one marked wrong 0.
 
-        A hit marked right scores 1, and one marked wrong scores 0.
+        The other candidates are reordered, but none crosses the threshold: see `offer`.
         """
         good, bad = frozenset(hit.spot for hit in right), frozenset(hit.spot for hit in wrong)
-        good, bad = (good | self.right) - bad, bad | (self.wrong - good)
-        return replace(self, right=good, wrong=bad, _threshold=None)
+        return replace(self, right=(good | self.right) - bad, wrong=bad | (self.wrong - good))
 
-    def _rows(self, spots: frozenset[Spot]) -> Ints:
-        places = self._evidence.places if spots else []
-        return np.array([n for n, place in enumerate(places) if place[:3] in spots], np.int64)
+    @cached_property
+    def offer(self) -> Offer:
+        """The candidates that the marks would move across the threshold."""
+        rows = self._order[self._offered[self._order]]
+        accepted = self._accepted[rows]
+        return Offer(self._hits(rows[~accepted]), self._hits(rows[accepted]))
+
+    def taught(self) -> Self:
+        """The ranking with its `offer` taken."""
+        return replace(self, _taken=self._taken ^ set(np.flatnonzero(self._offered).tolist()))
 
     @cached_property
     def _marks(self) -> tuple[Ints, Ints]:
-        return self._rows(self.right), self._rows(self.wrong)
+        spots = []
+        if self.right or self.wrong:
+            places = zip(self._found.sheets, self._found.boxes.tolist(), strict=True)
+            spots = [(sheet.path, sheet.page, tuple(box)) for sheet, box in places]
+        right, wrong = ([spot in marks for spot in spots] for marks in (self.right, self.wrong))
+        return np.flatnonzero(right), np.flatnonzero(wrong)
 
     @cached_property
-    def _lesson(self) -> Lesson:
-        evidence, (right, wrong) = self._evidence, self._marks
-        right, wrong = np.append(right, evidence.like), np.append(wrong, evidence.unlike)
-        return teach(evidence.costs, evidence.looks, right, wrong)
+    def _unmarked(self) -> Doubles:
+        return self._found.scores * np.where(self._lost, _BEATEN, 1)
+
+    @cached_property
+    def _accepted(self) -> Flags:
+        accepted = self._unmarked.round(scoring.DIGITS) >= max(self.threshold, 1e-9)
+        accepted[list(self._taken)] ^= True
+        accepted[self._marks[0]], accepted[self._marks[1]] = True, False
+        return accepted
+
+    @cached_property
+    def _learnt(self) -> Doubles:
+        """The scores as the marks would have them."""
+        if not len(self._marks[0]) + len(self._marks[1]):
+            return self._unmarked
+        odds = np.log(self._unmarked + 1e-30) - np.log1p(-self._unmarked)
+        return logistic(odds + feedback.taught_odds(self._found, *self._marks) * ~self._lost)
+
+    @cached_property
+    def _offered(self) -> Flags:
+        offered = (
+            self._learnt.round(scoring.DIGITS) >= max(self.threshold, 1e-9)
+        ) != self._accepted
+        offered[np.concatenate(self._marks)] = False
+        return offered
 
     @cached_property
     def _scores(self) -> Doubles:
-        scores = scoring.fuse(self._lesson.costs, self._lesson.weights) * self._evidence.handicaps
+        """What is offered waits next to the threshold, on the side where it was."""
+        under = self.threshold - 10.0**-scoring.DIGITS
+        waiting = np.where(self._accepted, self.threshold, under) + 1e-6 * self._learnt
+        scores = np.where(self._offered, waiting, np.minimum(self._learnt, scoring.CERTAIN))
         scores[self._marks[0]], scores[self._marks[1]] = 1, 0
-        return scores.round(scoring.DIGITS)
+        return scores
 
     @cached_property
     def _order(self) -> Ints:
-        order = np.argsort(-self._scores, kind="stable")
-        if self.text is None:
-            return order
-        glob, texts = TextGlob(self.text), self._evidence.texts
-        return order[np.array([glob.matches(texts[row]) for row in order], bool)]
+        found, shown = self._found, self._found.shown
+        if self.text is not None:
+            shown = shown & np.array(list(map(TextGlob(self.text).matches, self._texts)), bool)
+        order = np.lexsort((*found.boxes.T[::-1], found.sheet_numbers(), -self._scores))
+        return order[shown[order]]
 
     def _count_from(self, score: float) -> int:
-        return int(np.count_nonzero(self._scores[self._order] >= max(score, 1e-9)))
+        return int(
+            np.count_nonzero(self._scores[self._order].round(scoring.DIGITS) >= max(score, 1e-9))
+        )
 
-    def _slice(self, start: int, stop: int) -> list[Hit]:
-        rows, lesson, evidence = self._order[start:stop], self._lesson, self._evidence
-        scores = self._scores[rows].tolist()
-        measures = (2 ** -lesson.costs[rows]).round(scoring.DIGITS).tolist()
+    def _hits(self, rows: Ints) -> list[Hit]:
+        found, scores = self._found, self._scores[rows].round(scoring.DIGITS).tolist()
+        measures = found.measures[rows].astype(float).round(scoring.DIGITS + 4).tolist()
+        columns = rows.tolist(), found.boxes[rows].tolist(), found.turns[rows].tolist()
         hits = []
-        for row, score, values in zip(rows.tolist(), scores, measures, strict=True):
-            path, page, box, size, angle, scale, mirrored = evidence.places[row]
-            named, text = dict(zip(lesson.names, values, strict=True)), evidence.texts[row]
-            hits.append(Hit(path, page, box, size, angle, scale, mirrored, score, text, named))
+        for row, box, (angle, scale, mirror), score, values in zip(
+            *columns, scores, measures, strict=True
+        ):
+            sheet, named = found.sheets[row], dict(zip(scoring.MEASURES, values, strict=True))
+            place = sheet.path, sheet.page, tuple(box), sheet.size
+            hits.append(Hit(*place, angle, scale, mirror < 0, score, self._texts[row], named))
         return hits
+
+
+def compete(rankings: Mapping[str, Ranking]) -> dict[str, Ranking]:
+    """Several symbols' rankings, in which a spot that another symbol fits better is not accepted."""
+    every = list(rankings.values())
+    losses = (
+        beaten([each._found for each in every], [each._lost for each in every]) if every else []
+    )
+    return {
+        name: replace(ranking, _lost=ranking._lost | lost)
+        for (name, ranking), lost in zip(rankings.items(), losses, strict=True)
+    }
+
+
+def beaten(founds: Sequence[Candidates], lost: Sequence[Flags] = ()) -> list[Flags]:
+    """For each symbol's poses, whether another symbol takes the spot. Those `lost` claim none.
+
+    A diode fits the body of an LED as well as the LED does, so of accepted poses the one that
+    explains more ink has the better claim. Of equal claims, the earlier symbol's wins.
+    """
+    every = Candidates.joined(founds)
+    scores = every.scores * (~np.concatenate(lost) if lost else 1)
+    claims = scores * np.where(scores >= scoring.THRESHOLD, (1 + every.fits) ** 0.6, 1)
+    kept = every.kept_by(claims)
+    return np.split(~kept, np.cumsum([len(each.scores) for each in founds[:-1]], dtype=int))

@@ -1,15 +1,20 @@
-"""Full ridgelet and size-function similarity between a pose's patch and the template's."""
+"""The full ridgelet transform and the size functions of a pose's patch, against the template's."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles, Floats, Harmonics, Ints
+from ridgefind.engine.arrays import Floats, Harmonics
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, correlation
+from ridgefind.engine.kernels import borrowing
 from ridgefind.engine.regions.outlines import size_vectors
-from ridgefind.engine.template.patch import PATCH
+from ridgefind.engine.search.measure import PATCH, draw
+from ridgefind.engine.template.fields import WEIGHT, Field, X, Y
 
-_RIDGELETS = Ridgelets(PATCH, strips=2, harmonics=(6, 10, 16, 16))
+DISTANCES = ("ridgelets 0", "ridgelets 1", "ridgelets 2", "ridgelets 3", "size functions")
+LOOK_HARMONICS = 12
+
+_RIDGELETS = Ridgelets(PATCH, strips=2, harmonics=(6, 10, LOOK_HARMONICS, 12))
 _ANGLES = 72
 _LOOK_LEVEL = 2  # fine enough to tell near twins apart, and coarse enough to pass over noise
 
@@ -21,31 +26,34 @@ class Described(NamedTuple):
     sizes: Floats
 
 
-def describe(patches: Floats) -> Described:
-    """Describe patches (n, side, side)."""
+def describe_template(field: Field, radius: float) -> Described:
+    """Describe the patch of a template's own points."""
+    patches = np.zeros((1, PATCH, PATCH), np.float32)
+    _draw_points(field, radius, patches[0])
+    return _describe(patches)
+
+
+def compare(patches: Floats, template: Described) -> tuple[Floats, Floats]:
+    """The DISTANCES of each patch, with each ridgelet level at the angle where it agrees best.
+
+    Also each patch's *look*: how it departs from the template's.
+    """
+    levels, sizes = _describe(patches)
+    distances = np.empty((len(patches), len(DISTANCES)), np.float32)
+    for number, (level, reference) in enumerate(zip(levels, template.levels, strict=True)):
+        best = correlation(level, reference, _ANGLES).max(axis=1)
+        distances[:, number] = (_energy(level) + _energy(reference)) / 2 - best
+    distances[:, -1] = np.linalg.norm(sizes - template.sizes, axis=1)
+    looks = levels[_LOOK_LEVEL] - template.levels[_LOOK_LEVEL]
+    return distances.clip(0), looks.reshape(len(looks), np.prod(looks.shape[1:])).view(np.float32)
+
+
+def _describe(patches: Floats) -> Described:
     levels = _RIDGELETS.transform(patches)
     energies = np.cumsum([_energy(level) for level in levels], axis=0) + 1e-12
     for level, pyramid in zip(levels, energies, strict=True):
         level *= (pyramid**-0.5)[:, None, None]
-    return Described(
-        levels, size_vectors(patches / (patches.max(axis=(1, 2), keepdims=True) + 1e-9))
-    )
-
-
-def compare(patches: Floats, references: Described, which: Ints) -> tuple[Doubles, Floats]:
-    """Compare each patch with the reference that `which` names.
-
-    Returns a distance for each ridgelet level, at the angle where that level agrees best, and one
-    for the size functions. Also each patch's *look*: how it departs from the template's.
-    """
-    levels, sizes = describe(patches)
-    distances = np.empty((len(patches), len(levels) + 1))
-    for number, (level, reference) in enumerate(zip(levels, references.levels, strict=True)):
-        best = correlation(level, reference[which], _ANGLES).max(axis=1)
-        distances[:, number] = (_energy(level) + _energy(reference)[which]) / 2 - best
-    distances[:, -1] = np.linalg.norm(sizes - references.sizes[which], axis=1)
-    looks = levels[_LOOK_LEVEL] - references.levels[_LOOK_LEVEL][which]
-    return distances.clip(0), looks.reshape(len(looks), np.prod(looks.shape[1:])).view(np.float32)
+    return Described(levels, size_vectors(patches))
 
 
 def _energy(level: Harmonics) -> Floats:
@@ -53,19 +61,7 @@ def _energy(level: Harmonics) -> Floats:
     return np.einsum("ntm,ntm->n", parts, parts)
 
 
-def unlikeness(looks: Floats, others: Ints) -> Doubles:
-    """Each look's squared distance to the nearest of some of them, itself aside.
-
-    Those may be mirrored or turned by quarters, since a symmetric symbol fits in several poses.
-    """
-    count = _RIDGELETS.harmonics[_LOOK_LEVEL]
-    chosen = (
-        looks[others].view(np.complex64).reshape(len(others), looks.shape[1] // (2 * count), count)
-    )
-    turns = (1j ** np.outer(np.arange(4), np.arange(count))).astype(np.complex64)
-    posed = np.concatenate([chosen, chosen.conj()])[:, None] * turns[:, None]
-    vectors = posed.reshape(-1, looks.shape[1] // 2).view(np.float32)
-    squares = np.einsum("ij,ij->i", vectors, vectors) - 2 * looks @ vectors.T
-    nearest = squares.reshape(len(looks), 2, len(others), 4).min(axis=(1, 3))
-    nearest[others, np.arange(len(others))] = np.inf
-    return (nearest.min(axis=1, initial=np.inf) + np.einsum("ij,ij->i", looks, looks)).clip(0)
+@borrowing
+def _draw_points(field: Field, radius: float, patch: Floats) -> None:
+    for point in field.points:
+        draw(patch, point[X] / radius, point[Y] / radius, point[WEIGHT] * field.step / radius)

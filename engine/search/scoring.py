@@ -1,99 +1,152 @@
-"""From a pose's differences to the measures that are fused, and from those to one score.
+"""From raw evidence to measures, and from those to a score that is about a probability.
 
-A measure is 2^−cost, where the cost is 0 for a perfect copy and 1 where true copies give way to
-look-alikes. The score is the measures' geometric mean under the IN weights, which
-`benchmarks/fit_search.py` writes to weights.json.
-
-The same small difference means more in a plain symbol than in an elaborate one, more when the rest
-of the fit is clean than when it is rough, and more when there are few pixels to show it.
+Each measure is a classifier of its own evidence. Their geometric mean under IN weights ranks the
+poses. It is then calibrated against the other poses on the same sheet, which show how exact copies
+are there. `benchmarks/fit_search.py` fits all of this on generated sheets.
 """
 
+import functools
 import json
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ridgefind.engine.arrays import Doubles
-from ridgefind.engine.search import differences as kinds
+from ridgefind.engine.arrays import Doubles, Floats, Ints
+from ridgefind.engine.fusion.trees import FOLDER, fitted
+from ridgefind.engine.search.rescore import DISTANCES
+from ridgefind.engine.search.suppress import winners
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-_FITTED: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
-MEASURES, WEIGHTS = tuple(_FITTED), np.array(list(_FITTED.values())) / sum(_FITTED.values())
 THRESHOLD = 0.5
-DIGITS = 4  # of a score; beyond them, equal poses would differ by rounding alone
+CERTAIN = 0.995  # no score is higher, so a search for the top K may stop at K of these
+DIGITS = 4  # of a score
+MEASURES = (*DISTANCES, "missing ink", "extra ink")
+WEIGHTS_FILE = FOLDER / "weights.json"
 
-_USUAL_STROKES = 3.0  # a triangle's: differences are scaled down in symbols with more
-_CLEAN = 0.2  # the roughness at which a local flaw counts half
-_AMPLE_PIXELS = 40.0  # across a symbol; under this, slack begins to hide real differences
-_LABELLED = 0.3  # with this much text inside, stray ink there counts half, as a letter of it
-_PART = 0.25  # a part is missing or extra once this much ink is; more of it says little more
+_PEERS = 12  # the best poses on a sheet, which stand for it
 
-# Each distance at a cost of 1, for the ridgelet levels and the size functions.
-_DISTANCES = np.array([0.04, 0.048, 0.032, 0.08, 2.4])
-_COARSENESS = np.array([0, 0, 2.5, 0, 0])  # and how much more it counts on few pixels
-_GAINS = np.array([2.7, 5.5])  # from the prices below to the cost of missing ink, and of extra ink
+Evidence = dict[str, Floats]
 
 
-class _Setting(NamedTuple):
-    """How much differences count for each pose."""
-
-    plain: Doubles  # 1 for a symbol of the usual amount of ink
-    clean: Doubles  # from 1 for a smooth fit down to 0
-    coarse: Doubles  # from 0, with ample pixels, up
-    unlabelled: Doubles  # from 1, with no text inside, down to 0
+@functools.cache
+def weights() -> Doubles:
+    """The IN weight of each of the MEASURES."""
+    by_name = json.loads(WEIGHTS_FILE.read_bytes())
+    return np.array([by_name[name] for name in MEASURES]) / sum(by_name.values())
 
 
-def costs_of(differences: Doubles, distances: Doubles) -> Doubles:
-    """The cost of each of the MEASURES, for each pose."""
-    columns = differences.T
-    setting = _Setting(
-        plain=_USUAL_STROKES / columns[kinds.STROKES].clip(_USUAL_STROKES / 2, 4 * _USUAL_STROKES),
-        clean=1 / (1 + (columns[kinds.ROUGH] / _CLEAN) ** 2),
-        coarse=np.log(_AMPLE_PIXELS / columns[kinds.PIXELS]).clip(0),
-        unlabelled=1 / (1 + (columns[kinds.TEXT] / _LABELLED) ** 2),
+def with_totals(evidence: Evidence, facts: dict[str, float]) -> Evidence:
+    """The evidence with the template's facts, and with sums and shares that trees cannot form."""
+    full = evidence | {name: np.full_like(evidence["pixels"], each) for name, each in facts.items()}
+    grain = np.minimum(full["pixels"], full["example's pixels"])
+    full |= {
+        "pen's change": abs(full["pen"]),
+        "sheet's pen": full["example's pen"] + 2 * full["pen"],
+        "grain": grain,
+        "roughness in pixels": full["exact roughness"] * grain,
+        "own extra": _total(full, ("attached", "loose")),
+        "foreign": _total(full, ("letters", "other pens", "crossing", "leads")),
+    }
+    length = facts["body's length"] + facts["leads' length"] + 10
+    for name in (
+        "lost sure",
+        "lost unhidden",
+        "lost grossly",
+        "own extra",
+        "gross extra",
+        "foreign",
+    ):
+        full[f"{name}, share"] = full[name] / length
+    return full
+
+
+def _total(evidence: Evidence, kinds: tuple[str, ...]) -> Floats:
+    return np.sum([evidence[f"{kind} {zone}"] for kind in kinds for zone in ("inside", "rim")], 0)
+
+
+def without_letters(evidence: Evidence) -> Evidence:
+    """The evidence as though every loose mark inside a pose were known to be lettering."""
+    loose = evidence["loose inside"]
+    rest = (evidence["own extra"] - loose) / (evidence["own extra"] + 1e-3)
+    own = ("own extra", "own extra, share", "gross extra", "gross extra, share", "extra spot")
+    changed = {name: evidence[name] * rest for name in own}
+    changed |= {"loose inside": 0 * loose, "letters inside": evidence["letters inside"] + loose}
+    return evidence | changed
+
+
+def measures_of(evidence: Evidence) -> Doubles:
+    """The logarithm of each measure (poses, MEASURES), before calibration."""
+    odds = np.column_stack([fitted(name).log_odds(evidence) for name in MEASURES])
+    return -np.logaddexp(0, -odds.astype(float))
+
+
+def fuse(
+    evidence: Evidence, sheets: Ints, bodies: Doubles, looks: Floats
+) -> tuple[Ints, Evidence, Doubles]:
+    """The rows of the best pose at each spot, all their evidence, and their `measures_of`."""
+    measures = measures_of(evidence)
+    fused = measures @ weights()
+    kept = np.flatnonzero(winners(sheets, bodies, fused))
+    evidence = {name: column[kept] for name, column in evidence.items()}
+    return (
+        kept,
+        _with_peers(evidence, fused[kept], sheets[kept], looks[kept].astype(np.float32)),
+        measures[kept],
     )
-    emphasis = setting.plain[:, None] + setting.coarse[:, None] * _COARSENESS
-    strokes = [each(columns, setting) for each in (_missing, _extra)]
-    return np.column_stack([distances / _DISTANCES * emphasis, np.transpose(strokes) * _GAINS])
 
 
-def fuse(costs: Doubles, weights: Doubles = WEIGHTS) -> Doubles:
-    """Each pose's score, from 0 to 1."""
-    return 2 ** -(costs @ weights)
+def _with_peers(evidence: Evidence, fused: Doubles, sheets: Ints, looks: Floats) -> Evidence:
+    """The evidence with how each pose compares with the best others on its sheet."""
+    odds = (fused - np.log1p(1e-6 - np.exp(fused))).astype(np.float32)
+    order = np.lexsort((-odds, sheets))
+    places = np.searchsorted(sheets[order], sheets)[:, None] + np.arange(_PEERS)
+    peers = order[places.clip(max=len(order) - 1)]
+    real = (places < len(order)) & (sheets[peers] == sheets[:, None])
+    real &= peers != np.arange(len(order))[:, None]
+    others = -np.sort(np.where(real, -odds[peers], 8), axis=1)
+    trust = np.where(real, np.exp(fused)[peers], 0)
+    support = trust.sum(axis=1)
 
+    def usual(values: Floats) -> Doubles:
+        return (trust * values).sum(axis=1) / (support + 0.05)
 
-def outputs(costs: Doubles) -> Doubles:
-    """Costs as the outputs of classifiers, from 1 for "yes" to −1, as the IN rule takes them."""
-    return 2 * 2**-costs - 1
+    def beyond(name: str) -> Doubles:
+        return usual(evidence[name][:, None] - evidence[name][peers])
 
-
-def _missing(columns: Doubles, setting: _Setting) -> Doubles:
-    """Each factor here and below is a price: higher rejects more twins, and more poor copies."""
-    part = columns.clip(max=_PART)
-    outline = 13 * columns[kinds.MISSING] * (0.17 + setting.clean + 0.7 * setting.coarse)
-    flaw = 5 * columns[kinds.MISSING_WORST].clip(max=_PART / 2) * setting.clean
-    outer = (3.7 * part[kinds.MISSING_LEADS] + 4.4 * part[kinds.MISSING_OUTER]) * setting.plain
-    inner = 0.9 * columns[kinds.MISSING_INNER].clip(max=2 * _PART) * (0.4 + setting.unlabelled)
-    hollow = 0.75 * columns[kinds.HOLLOW].clip(max=2)
-    stretch = columns[kinds.STRETCH] * (1.35 * setting.plain + 2.3 * setting.coarse)
-    pen = 0.08 * columns[kinds.THINNER].clip(0, 1.2) ** 2
-    return outline + flaw + outer + inner + hollow + stretch + pen
-
-
-def _extra(columns: Doubles, setting: _Setting) -> Doubles:
-    part = columns.clip(max=_PART)
-    inside = (
-        2 * part[kinds.INSIDE] * (0.6 + setting.unlabelled)
-        + 0.7 * part[kinds.LOOSE_INSIDE] * setting.unlabelled
+    sizes = np.log(evidence["pixels"])
+    energies = np.square(looks).sum(axis=1)
+    apart = energies[:, None] + energies[peers] - 2 * np.einsum("nk,npk->np", looks, looks[peers])
+    apart = np.where(real, apart.clip(0), 1)
+    found = {
+        "fused": odds,
+        "best peer": others[:, 0],
+        "second peer": others[:, 1],
+        "fifth peer": others[:, 4],
+        "under the best peer": others[:, 0] - odds,
+        "under the second peer": others[:, 1] - odds,
+        "peers": support,
+        "peers of its size": usual(np.exp(-np.square((sizes[:, None] - sizes[peers]) / 0.12))),
+        "peers' size": abs(usual(sizes[:, None] - sizes[peers])),
+        "peers' roughness": usual(evidence["exact roughness"][peers]),
+        "peers' bending": usual(evidence["bending"][peers]),
+        "peers' stretch": usual(evidence["stretch"][peers]),
+        "likest peer": apart.min(axis=1) / (energies + 1e-3),
+        "likest better peer": np.where(odds[peers] > odds[:, None], apart, 1).min(axis=1)
+        / (energies + 1e-3),
+    }
+    compared = (
+        "lost sure",
+        "lost marks",
+        "own extra",
+        "exact 1.0",
+        "pen",
+        "stretch",
+        "ridgelets 2",
     )
-    joined = 2.1 * part[kinds.ATTACHED] + 0.45 * part[kinds.FOREIGN]
-    joined += 3 * part[kinds.OVERSHOOT] * setting.clean
-    beside = 2 * part[kinds.AROUND] + 3 * columns[kinds.SLANTED].clip(max=2 * _PART)
-    beside += 0.6 * (columns[kinds.DASHES] - 0.4).clip(0, 1) * setting.clean
-    bulk = 0.48 * columns[kinds.INSIDE] + 0.15 * (
-        columns[kinds.ATTACHED] + columns[kinds.LOOSE_INSIDE]
-    )
-    small = 5 * (part[kinds.ATTACHED] + part[kinds.FOREIGN]) * setting.coarse
-    clutter = 1.5 * columns[kinds.WORD] + 0.1 * columns[kinds.WIRES]
-    return (inside + joined + beside) * setting.plain + bulk + small + clutter
+    found |= {f"{name}, beyond peers": beyond(name) for name in compared}
+    return evidence | {name: column.astype(np.float32) for name, column in found.items()}
+
+
+def calibrated(measures: Doubles, evidence: Evidence) -> tuple[Doubles, Doubles]:
+    """The scores, and the measures raised to the power that makes each score their fusion."""
+    odds = evidence["fused"] + fitted("calibration").log_odds(evidence)
+    logarithms = np.minimum(-np.logaddexp(0, -odds.astype(float)), np.log(CERTAIN))
+    return np.exp(logarithms), np.exp(measures * (logarithms / (measures @ weights()))[:, None])

@@ -34,7 +34,11 @@ def apply_plan(plan: Plan, rankings: Sequence[Ranking], sheets: Sheets) -> Outco
     results, unplaced = [], []
     for symbol, ranking in zip(plan.symbols, rankings, strict=True):
         result, lapsed = _marked(symbol, ranking, sheets, live)
-        filtered = {h.spot for h in result.added if not plan.filters.allows_sheet(h.path, h.page)}
+        filtered = {
+            h.spot
+            for h in result.added
+            if not plan.filters.allows_sheet(sheets.stored[sheets.by_place[h.path, h.page]])
+        }
         results.append(_without(result, filtered | _left_out(result, holes, superseded)))
         unplaced += lapsed
     return Outcome({each.name: each for each in _shared_out(results)}, unplaced)

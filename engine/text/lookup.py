@@ -19,7 +19,7 @@ _BOX_DIGITS = 6  # significant in the page's size, whatever its unit
 class Scope(Protocol):
     """The part of a search's filters that says where to look."""
 
-    def allows_sheet(self, path: str, page: int) -> bool:
+    def allows_sheet(self, sheet: StoredSheet) -> bool:
         """Whether to search this sheet."""
 
     def allows_places(self, centres: Doubles) -> Flags:
@@ -70,7 +70,7 @@ def sheets_without_text(snapshot: Snapshot, scope: Scope) -> list[StoredSheet]:
 def _sheets(snapshot: Snapshot, ids: list[Ints], scope: Scope) -> list[StoredSheet]:
     """The allowed sheets among each segment's ids. A DXF block's definition is not a sheet."""
     sheets = (snapshot.sheet(id) for each in ids for id in each.tolist())
-    kept = (s for s in sheets if s.block is None and scope.allows_sheet(s.path, s.page))
+    kept = (s for s in sheets if s.block is None and scope.allows_sheet(s))
     return sorted(kept, key=lambda sheet: (sheet.path, sheet.page))
 
 
