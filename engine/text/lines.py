@@ -20,7 +20,10 @@ _LONE_LETTER = (0.6, 2.5)
 _LETTER_GAP = 0.7
 _MARK_GAP = 0.5  # to a dot or a dash
 _LOWER_CASE = 0.55
-_OVERSIZE = 1.45  # a piece so much taller than the rest of its row, and apart, is no letter
+# A piece so many times its row's median height is no letter. The second is for one that stands
+# apart from the others, or was cut from a line.
+_OVERSIZE, _OVERSIZE_APART = 1.7, 1.4
+_ONE_WORD = 0.72  # the least height of the lower of two pieces of one word
 _BASELINE = 0.2
 _SOLID = 0.7  # a lone piece that inks more of its box is a dot, a bar or an arrowhead
 
@@ -55,8 +58,8 @@ def find_words(glyphs: Glyphs, height: float, eligible: Flags) -> list[Word]:
     for axis in (0, 1):
         members = np.flatnonzero(in_row & (axes == axis))
         rows = _rows(boxes[members], axis)[0]
-        for row in groups(members, rows):
-            row = _trimmed(glyphs, row, axis)
+        for piece in (each for run in groups(members, rows) for each in _parted(glyphs, run, axis)):
+            row = _trimmed(glyphs, piece, axis)
             if len(row) > 1 or (len(row) and sides[row[0], axis] > 1.3 * sides[row[0], 1 - axis]):
                 words.append(Word(row, union(boxes[row]), axis, len(row)))
                 taken[row] = True
@@ -67,10 +70,15 @@ def find_words(glyphs: Glyphs, height: float, eligible: Flags) -> list[Word]:
     words = _with_marks(words, glyphs, fits & ~taken, taken)
     words += [Word(np.array([n]), boxes[n], int(axes[n]), 1) for n in np.flatnonzero(lone & ~taken)]
     words = _with_marks(words, glyphs, fits & ~taken & ~lone, taken)
-    return [word for axis in (0, 1) for word in _joined(words, axis)]
+    # What was cut whole from a line may be a scrap of a symbol, so it joins no free word.
+    cut = [word for word in words if glyphs.cut[word.glyphs].all()]
+    free = [word for word in words if not glyphs.cut[word.glyphs].all()]
+    return [word for each in (free, cut) for axis in (0, 1) for word in _joined(each, axis)]
 
 
-def neighbours(boxes: Ints | Doubles, axis: int, widest_gap: float) -> tuple[Ints, Doubles]:
+def neighbours(
+    boxes: Ints | Doubles, axis: int, widest_gap: float, least_ratio: float = _LOWER_CASE
+) -> tuple[Ints, Doubles]:
     """The pairs of boxes that stand side by side on one line, and their gaps in text heights."""
     across = 1 - axis
     heights = boxes[:, across + 2] - boxes[:, across]
@@ -83,7 +91,7 @@ def neighbours(boxes: Ints | Doubles, axis: int, widest_gap: float) -> tuple[Int
     gaps = (boxes[other, axis] - boxes[one, axis + 2]) / height
     head, foot = (abs(boxes[one, side] - boxes[other, side]) for side in (across, across + 2))
     level = (one != other) & (gaps > -0.35) & (gaps <= widest_gap)
-    level &= np.minimum(heights[one], heights[other]) >= _LOWER_CASE * height
+    level &= np.minimum(heights[one], heights[other]) >= least_ratio * height
     level &= np.minimum(head, foot) <= _BASELINE * height
     return np.column_stack([one, other])[level], gaps[level]
 
@@ -117,18 +125,26 @@ def _row_costs(boxes: Ints, chosen: Flags, axis: int) -> Doubles:
     return costs
 
 
+def _parted(glyphs: Glyphs, row: Ints, axis: int) -> list[Ints]:
+    """A row in order, cut at the pieces that are far taller than its letters, such as plates."""
+    row = row[np.argsort(glyphs.boxes[row, axis])]
+    heights = glyphs.boxes[row, 3 - axis] - glyphs.boxes[row, 1 - axis]
+    usual = np.quantile(heights, 0.5, method="lower" if len(row) > 2 else "higher")
+    gaps = np.pad(
+        glyphs.boxes[row[1:], axis] - glyphs.boxes[row[:-1], axis + 2], 1, constant_values=usual
+    )
+    apart = np.minimum(gaps[:-1], gaps[1:]) > 0.35 * usual
+    tall = heights > usual * np.where(glyphs.cut[row] | apart, _OVERSIZE_APART, _OVERSIZE)
+    return groups(row[~tall], np.cumsum(tall)[~tall])
+
+
 def _trimmed(glyphs: Glyphs, row: Ints, axis: int) -> Ints:
     """A row without the scraps of symbols at its ends.
 
     A piece that was cut from a line stays only if it is as tall as the word's whole letters, and
     does not lead on into a wire, as the outline of a terminal does.
     """
-    row = row[np.argsort(glyphs.boxes[row, axis])]
     boxes, whole = glyphs.boxes[row], ~glyphs.cut[row]
-    heights = boxes[:, 3 - axis] - boxes[:, 1 - axis]
-    gaps = boxes[1:, axis] - boxes[:-1, axis + 2]
-    for end, rest in ((0, heights[1:]), (-1, heights[:-1])) if len(row) > 2 else ():
-        whole[end] &= heights[end] < _OVERSIZE * rest.max() or gaps[end] < 0.3 * rest.max()
     if whole.all() or not whole.any():
         return row
     head, foot = union(boxes[whole])[[1 - axis, 3 - axis]]
@@ -136,8 +152,9 @@ def _trimmed(glyphs: Glyphs, row: Ints, axis: int) -> Ints:
     letters = whole | (off <= _BASELINE * (foot - head))
     picture = glyphs.picture.T if axis else glyphs.picture
     reach = (foot - head) // 2
-    before = picture[head:foot, max(boxes[0, axis] - reach, 0) : boxes[0, axis]]
-    after = picture[head:foot, boxes[-1, axis + 2] : boxes[-1, axis + 2] + reach]
+    middle = slice(head + reach // 2, foot - reach // 2)
+    before = picture[middle, max(boxes[0, axis] - reach, 0) : boxes[0, axis]]
+    after = picture[middle, boxes[-1, axis + 2] : boxes[-1, axis + 2] + reach]
     for end, beyond in ((0, before), (-1, after)):
         letters[end] &= whole[end] or not beyond[reach // 2 : -(reach // 2)].any(axis=0).all()
     kept = np.flatnonzero(letters)
@@ -174,7 +191,7 @@ def _joined(words: list[Word], axis: int) -> list[Word]:
     """The words along one axis, with those that only a dash or a dot had parted made one."""
     words = [word for word in words if word.axis == axis]
     boxes = np.reshape([word.box for word in words], (-1, 4))
-    sets = chains(neighbours(boxes, axis, _MARK_GAP)[0], len(words))
+    sets = chains(neighbours(boxes, axis, _MARK_GAP, _ONE_WORD)[0], len(words))
     return [
         Word(
             np.concatenate([words[n].glyphs for n in group]),

@@ -25,7 +25,10 @@ _BLUR = 0.7  # pixels of the sheet; it smooths a scan's ragged edges
 _MARGIN = 6  # pixels at either end
 _SAMPLE = 10  # words that are read both ways up, to learn which way most of them stand
 _SURE = 0.85  # a reading with less confidence is tried the other way up
-_LEAST, _LEAST_LONE = 0.7, 0.9  # confidence that a word needs, and that a single character does
+# The confidence that a word needs, that a single character does, and that a word of a tag's form
+# does, which noise seldom has.
+_LEAST, _LEAST_LONE, _LEAST_TAG = 0.7, 0.9, 0.5
+_TAG = re.compile(r"[A-Z]+-?\d+")
 _WORD_GAP = 1.2  # text heights; closer words are one label
 _LEADING = 0.12  # a label's box is this much of its height larger all round, as a font's is
 _SPECKS = " .,;·'`"  # at the ends of a word, these are more often dust than punctuation
@@ -131,6 +134,7 @@ def _label_box(glyphs: Glyphs, box: Ints, axis: int) -> Box:
 
 def _believable(reading: Reading) -> bool:
     least = _LEAST if len(reading.text) > 1 else _LEAST_LONE
+    least = _LEAST_TAG if _TAG.fullmatch(reading.text) else least
     return reading.confidence >= least and not _SHAPES.fullmatch(reading.text)
 
 

@@ -22,6 +22,8 @@ _SPREAD = 6.0  # pixels: the standard deviation of its ink's height there
 _BLUR = 1.0
 _LEAST_WORDS = 2  # different words that a character must be in, to have a prototype
 _SHAPE_WEIGHT = 8.0  # how much a ratio of distances counts against the model's ratio of odds
+_UNUSUAL = 0.03  # a factor on the odds of a character that would spoil a tag's form
+_CERTAIN = 0.98  # a character with these odds is kept, however a line has marred it
 _SURE = 0.8
 _WIDTH_WEIGHT = 0.8  # of the logarithm of a character's width, beside its picture of norm 1
 _LEAST_ODDS = 0.03  # the model is often sure and wrong, so no rival is taken as less likely
@@ -62,6 +64,7 @@ def corrected(
             if was_cut and len(text) > 2 and place in own:
                 prototype = prototypes.get(text[place])
                 unlike = prototype is not None and _distance(own[place], prototype) > strange
+                unlike = unlike and reading.odds[place].max() < _CERTAIN
                 text[place] *= text[place].isalnum() and not unlike
         texts.append("".join(text))
     return texts
@@ -75,7 +78,7 @@ def _unmistakable(reading: Reading, place: int) -> bool:
     before, after = text[:place], text[place + 1 : place + 2]
     if text[place] == "O":
         return after.isalpha()
-    return bool(re.search(r"(?:[2-9]|(?<![A-Z])1|^)0*$", before)) and not after.isalpha()
+    return bool(re.search(r"(?:[2-9]|(?<![A-Z])1)0*$", before)) and not after.isalpha()
 
 
 def _likeliest(
@@ -89,6 +92,11 @@ def _likeliest(
         return read
     distances.setdefault(read, strange / 2)
     odds = reading.odds[place].clip(_LEAST_ODDS)
+    before, after = reading.text[:place], reading.text[place + 1 :]
+    if re.fullmatch(r"\d{1,3}", after) and not before:  # few numbers start with a zero
+        odds[ord("0")] *= _UNUSUAL
+    if re.fullmatch(r"[A-Z]+\d+", before) and re.fullmatch(r"\d*", after):  # within a tag's number
+        odds[[ord(c) for c in "ODQUIl|"]] *= _UNUSUAL
     cased = [c for c in distances if c == read or not c.islower()]
     return max(cased, key=lambda c: np.log(odds[ord(c)]) - _SHAPE_WEIGHT * np.log(distances[c]))
 
