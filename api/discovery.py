@@ -77,7 +77,7 @@ def discover(
             f"{snapshot.whole_only} sheets were indexed with --whole-only, so their symbols would "
             "be missed; index them again without it"
         )
-    if scope.limits_sheets and not any(scope.allows_sheet(s.path, s.page) for s in index.sheets()):
+    if scope.limits_sheets and not any(scope.allows_sheet(s) for s in index.sheets()):
         raise OptionError("no indexed sheet passes the filters on paths and pages")
     matcher = Matcher(index.example, lambda example: index.search(example, filters=scope).hits)
     groups: list[Group] = []

@@ -80,11 +80,9 @@ def tally_tags(hits: Iterable[Hit | TextHit], fold: str | None = None) -> dict[s
     as FT. Tags that differ only in case are one.
     """
     folded = Fold(fold) if fold is not None else str
-    spellings: dict[str, str] = {}
-    counts: Counter[str | None] = Counter()
-    for hit in hits:
-        tag = folded(hit.text) if hit.text else None
-        counts[tag and spellings.setdefault(tag.casefold(), tag)] += 1
+    tags = [folded(hit.text) if hit.text else None for hit in hits]
+    spellings = {tag.casefold(): tag for tag in sorted(filter(None, set(tags)), reverse=True)}
+    counts = Counter(tag and spellings[tag.casefold()] for tag in tags)
     return {tag: counts[tag] for tag in sorted(counts, key=_natural)}
 
 

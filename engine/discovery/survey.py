@@ -51,9 +51,7 @@ def survey(
     progress: Progress,
 ) -> list[Found]:
     """Up to `limit` groups, the likeliest first. Progress is in sheets, and then in searches."""
-    sheets = [
-        s for s in snapshot.sheets() if s.block is None and filters.allows_sheet(s.path, s.page)
-    ]
+    sheets = [s for s in snapshot.sheets() if s.block is None and filters.allows_sheet(s)]
     ids = {(sheet.path, sheet.page): sheet.id for sheet in sheets}
     budget = round(_SEARCHES_A_GROUP * limit)
     cut = [np.zeros(0, BODY)]
