@@ -1,8 +1,8 @@
 """An exact range search over the 8-bit codes of a flat FAISS index.
 
 A search wants a few per cent of all rows for each of its probes, so inverted lists would skip
-little. This loop reads the codes where they lie, and is several times as quick as the range search
-that FAISS has for them.
+little. This loop reads the codes where they lie, and is over twice as quick as any range search
+of FAISS.
 """
 
 from collections.abc import Iterable, Sequence

@@ -117,7 +117,8 @@ class Snapshot:
 
     def close(self) -> None:
         """Let go of the files. Layers and tables that are still held keep theirs open."""
-        vars(self).pop("_segments", None)
+        for cached in ("_segments", "_sorted_sheets"):
+            vars(self).pop(cached, None)
         self._shards, self._tables = [], {}
 
     @property
@@ -147,6 +148,10 @@ class Snapshot:
 
     def sheets(self) -> list[StoredSheet]:
         """Every sheet, by path and page."""
+        return self._sorted_sheets.copy()
+
+    @cached_property
+    def _sorted_sheets(self) -> list[StoredSheet]:
         found = [self.sheet(id) for _, ids, visible in self._segments for id in ids[visible]]
         return sorted(found, key=lambda sheet: (sheet.path, sheet.page))
 
@@ -169,9 +174,6 @@ class Snapshot:
         """A sheet's picture, read in place. Its memory is given back once nobody holds it."""
         shard, local = self._home(int(id))
         return Layers.from_bytes(shard.ink(local).data)
-
-    def evict(self, id: int) -> None:
-        """Nothing needs doing."""
 
     def vocabularies(self) -> list[tuple[bytes, Ints, Flags]]:
         """Each segment's packed vocabulary, the ids of its sheets, and which may be seen."""
