@@ -36,6 +36,8 @@ class _Pinned(Searcher):
         return self._pinned
 
     def find(self, symbol: NamedSymbol, filters: Filters) -> Ranking:
+        if symbol.letters is not None:
+            filters = replace(filters, letters=symbol.letters)
         return self.search(symbol.example, like=symbol.like, unlike=symbol.unlike, filters=filters)
 
 

@@ -10,7 +10,7 @@ from ridgefind.engine.files import drawings_in
 from ridgefind.engine.prefetch import prefetch
 from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.search.hit import Hit, Spot
-from ridgefind.engine.search.ranking import Ranking
+from ridgefind.engine.search.ranking import Offer, Ranking
 from ridgefind.engine.takeoff.plan import checked_name
 from ridgefind.index import Index
 from ridgefind.takeoff import (
@@ -119,6 +119,15 @@ class Session:
     def bands(self) -> dict[Band, list[Hit]]:
         """The result's candidates by status, best first."""
         return self.result.bands
+
+    @property
+    def offer(self) -> Offer:
+        """The hits that the marks suggest to add and to drop."""
+        return self.result.offer
+
+    def take_offer(self) -> None:
+        """Add and drop those hits, as one step."""
+        self.takeoff.take_offer(self.symbol.name)
 
     def search(self, query: Query) -> None:
         """Start on a query, with no marks."""

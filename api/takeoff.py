@@ -25,6 +25,7 @@ from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.takeoff import spots
 from ridgefind.engine.takeoff.count import Band, Change, Count, Result, Split
 from ridgefind.engine.takeoff.following import SAME_SHEET, Succession
+from ridgefind.engine.takeoff.legends import copies
 from ridgefind.engine.takeoff.plan import (
     Area,
     Mark,
@@ -86,7 +87,10 @@ class Takeoff(Kept):
     def add_all(
         self, symbols: Iterable[NamedSymbol], legend: tuple[PathName, int, Box] | None = None
     ) -> list[str]:
-        """Add several in one step. `legend` is the place that they came from, which is left out."""
+        """Add several in one step. Returns their names.
+
+        `legend` is the path, page and box that they came from. It and its copies are left out.
+        """
         symbols = list(symbols)
 
         def change(plan: Plan) -> Plan:
@@ -98,8 +102,17 @@ class Takeoff(Kept):
                 new = replace(new, letters=symbol.letters, threshold=symbol.threshold)
                 plan = replace(plan, symbols=(*plan.symbols, new))
             if legend is not None:
-                area = self._area("Legend", *legend[:2], spots.corners(legend[2]), left_out=True)
-                plan = replace(plan, areas=(*plan.areas, area))
+                path, page = (
+                    self._current_tallier().sheets.at(os.fspath(legend[0]), legend[1]).place
+                )
+                results = list(self.preview(plan).results.values())[len(self.plan.symbols) :]
+                first = path, page, legend[2]
+                for spot in (
+                    first,
+                    *copies(first, [each.ranking.hits for each in results], self.index.picture),
+                ):
+                    area = self._area("Legend", *spot[:2], spots.corners(spot[2]), left_out=True)
+                    plan = replace(plan, areas=(*plan.areas, area))
             return plan
 
         with self.lock:
@@ -153,6 +166,10 @@ class Takeoff(Kept):
             raise OptionError("a colour is given as #rrggbb")
         self._set(name, colour=colour.lower())
 
+    def set_letters(self, name: str, letters: bool | None) -> None:
+        """Choose whether lettering inside a symbol is part of it, or with None let it be judged."""
+        self._set(name, letters=letters)
+
     def set_filters(self, filters: Filters) -> None:
         """Limit the search for all the symbols."""
         self._change(lambda plan: replace(plan, filters=filters))
@@ -165,6 +182,19 @@ class Takeoff(Kept):
         """
         wanted = [hit.spot if isinstance(hit, Hit) else hit for hit in hits]
         self._change(lambda plan: self._marked(plan, name, wanted, right, "user"))
+
+    def take_offer(self, name: str) -> None:
+        """Count and drop the hits that a symbol's marks suggest: its result's `offer`."""
+
+        def change(plan: Plan) -> Plan:
+            offer = self.count().results[plan.symbol(name).name].offer
+            if not (offer.add or offer.drop):
+                raise OptionError("the marks suggest nothing; mark a few more hits first")
+            for hits, right in ((offer.add, True), (offer.drop, False)):
+                plan = self._marked(plan, name, [hit.spot for hit in hits], right, "settled")
+            return plan
+
+        self._change(change)
 
     def spot_at(self, name: str, path: PathName, page: int, point: Point) -> Spot:
         """What a click means: the symbol's best candidate there, or a box of its usual size."""

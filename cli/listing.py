@@ -14,6 +14,10 @@ from ridgefind.text import TextHit
 
 SCREENFUL = 20  # the rows that a terminal gets, unless it asks for all
 _BOX_STEPS = 500  # a printed box is exact to one part in so many of the page, in any unit
+_LETTERS = {
+    True: "; its letters must match (--no-letters ignores them)",
+    False: "; its letters are ignored (--letters makes them match)",
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class Listing:
     def _show_pictures(self, result: Result, ranked: list[tuple[int, Hit]]) -> None:
         from ridgefind.cli.thumbnails import COLUMNS, Thumbnail, show_thumbnails
 
-        example = Thumbnail(result.ranking.example.picture(), ["example"])
+        example = Thumbnail(result.ranking.symbol(), ["example"])
         found = (
             Thumbnail(
                 thumbnail(self.index, hit.spot),
@@ -119,6 +123,8 @@ class Listing:
                 summary += f"; the nearest miss scores {miss.score:.2f} ({place})"
         if doubtful := len(result.review):
             summary += f"; {doubtful:,} to review" + ("" if self.review else " (--review)")
+        if (letters := result.ranking.letters) is not None:
+            summary += _LETTERS[letters]
         return summary
 
 

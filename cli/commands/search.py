@@ -117,6 +117,15 @@ def search(
     mirrored: Annotated[
         bool | None, option("--mirrored/--not-mirrored", None, "Allow only one or the other.")
     ] = None,
+    same_colour: Annotated[
+        bool, option("--same-colour", None, "Allow only hits in the example's colour.")
+    ] = False,
+    letters: Annotated[
+        bool | None,
+        option(
+            "--letters/--no-letters", None, "Whether lettering inside it is part of the symbol."
+        ),
+    ] = None,
     xlsx: XlsxOption = None,
     csv: Annotated[
         Path | None, option("--csv", "FILE.csv", "Export the hits or, with --count, the totals.")
@@ -147,6 +156,8 @@ def search(
         angle_tolerance=angle_tolerance,
         mirrored=mirrored,
         text=text,
+        same_colour=same_colour,
+        letters=letters,
     )
     if scale:
         low, high = numbers(scale, 2, "a range of scales, such as 0.5,2")

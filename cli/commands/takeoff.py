@@ -116,10 +116,10 @@ def add(
         is_new = name not in Takeoff.names(archive)
         takeoff = Takeoff(archive) if is_new else Takeoff.open(archive, name)
         if legend and box:
-            from ridgefind import text
+            from ridgefind.text import read_legend
 
             place = examples[0], page, parse_box(box)
-            rows = text.read_legend(archive, *place)
+            rows = read_legend(archive, *place)
             added = takeoff.add_all([NamedSymbol(row.name, row.example) for row in rows], place)
         else:
             added = takeoff.add_all(_symbols(archive, examples, page, box, symbol))

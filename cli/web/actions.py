@@ -44,6 +44,8 @@ class Actions:
             "name": lambda t, f: t.rename_symbol(_name(t, f), get(f, "name", str)),
             "colour": lambda t, f: t.set_colour(_name(t, f), get(f, "colour", str)),
             "threshold": lambda t, f: t.set_threshold(_name(t, f), get(f, "value", float)),
+            "letters": lambda t, f: t.set_letters(_name(t, f), verdict(f, "letters")),
+            "take-offer": lambda t, f: t.take_offer(_name(t, f)),
             "example": self._example,
             "mark": self._mark,
             "add-area": self._add_area,
@@ -58,14 +60,7 @@ class Actions:
         }
 
     def _add(self, takeoff: Takeoff, fields: Fields) -> None:
-        symbols = [
-            NamedSymbol(
-                get(each, "name", str),
-                self.examples.held(each),
-                tuple(map(self.examples.held, get(each, "like", objects, list[Fields]()))),
-            )
-            for each in get(fields, "symbols", objects)
-        ]
+        symbols = map(self.examples.symbol, get(fields, "symbols", objects))
         legend: Fields = get(fields, "legend", dict, {})
         takeoff.add_all(symbols, self.sheets.spot(legend) if legend else None)
 
@@ -104,5 +99,6 @@ def _filters(takeoff: Takeoff, fields: Fields) -> None:
         paths=get(fields, "paths", globs, ()),
         skip_paths=get(fields, "skip_paths", globs, ()),
         text=get(fields, "text", str, "") or None,
+        same_colour=get(fields, "same_colour", bool, False),
     )
     takeoff.set_filters(filters)

@@ -8,10 +8,12 @@ from dataclasses import replace
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
-from ridgefind import Example, ExampleError, OptionError, text
-from ridgefind.cli.web.fields import Fields, get, png, route
+from ridgefind import Example, ExampleError, OptionError
+from ridgefind.cli.web.fields import Fields, get, objects, png, route
 from ridgefind.cli.web.sheets import Sheets
 from ridgefind.session import checked_example
+from ridgefind.takeoff import NamedSymbol
+from ridgefind.text import read_legend
 
 _MAX_DPI = 10_000  # of an uploaded example: beyond any scanner
 _MOST_PIXELS = 1 << 28  # of the examples in hand; the one unused for longest makes room
@@ -34,7 +36,10 @@ class Examples:
         ]
 
     def read(self, fields: Fields) -> Example:
-        """The example in a request: an uploaded `image`, or a `sheet` and a `box`."""
+        """The example in a request: an uploaded `image`, or a `sheet` and a `box`.
+
+        An image that is an edit of a held `example` keeps that one's colours.
+        """
         what = get(fields, "file", str, "this picture" if "image" in fields else "this box")
         try:
             if "image" not in fields:
@@ -43,6 +48,9 @@ class Examples:
             dpi = get(fields, "dpi", float, example.dpi)
             if not 1 <= dpi <= _MAX_DPI:
                 raise OptionError(f"dpi lies between 1 and {_MAX_DPI}")
+            original = self.held(fields) if "example" in fields else example
+            if original.pens is not None and original.pens.shape == example.ink.shape:
+                example = replace(example, pens=original.pens * example.ink)
             return checked_example(replace(example, dpi=dpi))
         except ExampleError as error:
             raise ExampleError(f"cannot search with {what}: {error}") from error
@@ -68,16 +76,23 @@ class Examples:
             raise HTTPException(404, "the server no longer has that picture; choose it again")
         return example
 
+    def offer(self, example: Example) -> Fields:
+        """Hold an example that the user has not chosen, with the reason if it cannot be used."""
+        try:
+            return self.hold(checked_example(example))
+        except ExampleError as error:
+            return self.hold(example) | {"refusal": str(error)}
+
+    def symbol(self, fields: Fields) -> NamedSymbol:
+        """A new symbol, from its `name`, its `example` and any further ones in `like`."""
+        like = tuple(map(self.held, get(fields, "like", objects, list[Fields]())))
+        return NamedSymbol(get(fields, "name", str), self.held(fields), like)
+
     def _legend(self, fields: Fields) -> list[Fields]:
-        rows = []
-        for row in text.read_legend(self.sheets.index, *self.sheets.spot(fields)):
-            rows.append({"name": row.name, "named": row.named, "box": row.box, "refusal": None})
-            rows[-1] |= self.hold(row.example)
-            try:
-                checked_example(row.example)
-            except ExampleError as error:
-                rows[-1]["refusal"] = str(error)
-        return rows
+        return [
+            {"name": row.name, "named": row.named, "box": row.box} | self.offer(row.example)
+            for row in read_legend(self.sheets.index, *self.sheets.spot(fields))
+        ]
 
 
 def _decoded(image: str) -> bytes:

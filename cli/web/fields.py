@@ -1,8 +1,11 @@
 """Between HTTP and the endpoints, which are functions from a request's fields to an answer."""
 
+import asyncio
+import base64
 import io
 import json
 import math
+import threading
 import zipfile
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -36,7 +39,10 @@ _MEDIA = {
 
 
 def route(method: str, path: str, endpoint: Callable[[Fields], object]) -> Route:
-    """An endpoint that runs in a thread. It returns a response, or what to send as JSON."""
+    """An endpoint that runs in a thread. It returns a response, or what to send as JSON.
+
+    Its field `abandoned` is an event that is set if the client stops waiting.
+    """
 
     async def handle(request: Request) -> Response:
         try:
@@ -44,7 +50,13 @@ def route(method: str, path: str, endpoint: Callable[[Fields], object]) -> Route
         except (ValueError, TypeError, RecursionError) as error:
             raise OptionError("the body is not a JSON object") from error
         fields |= dict(request.query_params) | request.path_params
-        result = await run_in_threadpool(endpoint, fields)
+        fields["abandoned"] = abandoned = threading.Event()
+        leaving = asyncio.ensure_future(request.receive())  # the body is read, so only that is left
+        leaving.add_done_callback(lambda _: abandoned.set())
+        try:
+            result = await run_in_threadpool(endpoint, fields)
+        finally:
+            leaving.cancel()
         return result if isinstance(result, Response) else answer(result)
 
     return Route(path, handle, methods=[method])
@@ -58,6 +70,11 @@ def answer(content: object, status: int = 200) -> Response:
 def png(picture: NDArray[np.uint8]) -> Response:
     """A picture."""
     return Response(to_png(picture), 200, _NO_STORE, "image/png")
+
+
+def data_url(picture: NDArray[np.uint8]) -> str:
+    """A picture to go inside an answer."""
+    return f"data:image/png;base64,{base64.b64encode(to_png(picture)).decode()}"
 
 
 def download(index: Index, count: Count, title: str, fields: Fields) -> Response:

@@ -1,6 +1,5 @@
 """Endpoints for a script that searches for one symbol. Nothing is written unless it is saved."""
 
-import base64
 import secrets
 import threading
 from collections.abc import Callable
@@ -11,9 +10,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ridgefind.cli.web.examples import Examples
-from ridgefind.cli.web.fields import Fields, download, get, route, verdict
+from ridgefind.cli.web.fields import Fields, data_url, download, get, route, verdict
 from ridgefind.cli.web.sheets import by_key, hit_fields, sheet_key
-from ridgefind.exports import to_png
 from ridgefind.session import THRESHOLDS, Query, Session
 
 _MAX_SESSIONS = 32  # the one unused for longest makes room
@@ -90,7 +88,7 @@ def _state(session: Session, fields: Fields) -> Fields:
     result, example = session.result, session.query.example
     return {
         "name": session.takeoff.name or result.name,
-        "example": f"data:image/png;base64,{base64.b64encode(to_png(example.picture())).decode()}",
+        "example": data_url(example.picture()),
         "dpi": example.dpi,
         "threshold": result.ranking.threshold,
         "thresholds": THRESHOLDS,

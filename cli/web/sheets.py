@@ -32,12 +32,21 @@ def by_key(hits: Iterable[Hit]) -> dict[str, int]:
     return {sheet_key(*sheet): number for sheet, number in tally(hits).items()}
 
 
+def thumbnail_url(hit: Hit) -> str:
+    """The address of a hit's picture."""
+    sheet, sides = sheet_key(hit.path, hit.page), ",".join(map(str, hit.box))
+    return f"/api/sheets/{sheet}/thumbnail?box={sides}"
+
+
 def hit_fields(result: Result, hit: Hit) -> Fields:
     """A hit, with its sheet's key in place of the path."""
-    sheet, record = sheet_key(hit.path, hit.page), result.record(hit)
-    del record["path"]
-    picture = f"/api/sheets/{sheet}/thumbnail?box={','.join(map(str, hit.box))}"
-    return record | {"sheet": sheet, "thumbnail": picture, "measures": dict(hit.measures)}
+    record = result.record(hit)
+    sheet = sheet_key(record.pop("path"), hit.page)
+    return record | {
+        "sheet": sheet,
+        "thumbnail": thumbnail_url(hit),
+        "measures": dict(hit.measures),
+    }
 
 
 class _Listing(NamedTuple):
@@ -107,7 +116,7 @@ class Sheets:
         if not 1 <= longest <= _MAX_PICTURE:
             raise OptionError(f"longest lies between 1 and {_MAX_PICTURE}")
         part = get(fields, "box", box) if "box" in fields else None
-        return png(self.index.picture(*self.place(fields), part, longest))
+        return png(self.index.picture(*self.place(fields), part, longest, colour=True))
 
     def _thumbnail(self, fields: Fields) -> Response:
         return png(thumbnail(self.index, self.spot(fields)))

@@ -6,10 +6,10 @@ from typing import cast
 from ridgefind.cli.terminal import shown
 from ridgefind.cli.web.actions import symbol_of
 from ridgefind.cli.web.examples import Examples
-from ridgefind.cli.web.fields import Fields, box, get, objects
+from ridgefind.cli.web.fields import Fields, box, data_url, get, objects
 from ridgefind.cli.web.sheets import Sheets, by_key, hit_fields, sheet_key
 from ridgefind.exports import short_names
-from ridgefind.takeoff import THRESHOLDS, Band, Split, Takeoff
+from ridgefind.takeoff import THRESHOLDS, Split, Takeoff
 from ridgefind.text import Fold, unsearched_note
 
 
@@ -28,7 +28,8 @@ def whole(takeoff: Takeoff, examples: Examples) -> Fields:
             "threshold": result.ranking.threshold,
             "weights": dict(result.ranking.weights),
             "bands": {status: len(hits) for status, hits in result.bands.items()},
-            "sheets": by_key(result.hits),
+            "letters": result.ranking.letters,
+            "offer": {"add": len(result.offer.add), "drop": len(result.offer.drop)},
         }
         for symbol, result in zip(plan.symbols, count.results.values(), strict=True)
     ]
@@ -38,8 +39,12 @@ def whole(takeoff: Takeoff, examples: Examples) -> Fields:
         "can_undo": can_undo,
         "thresholds": THRESHOLDS,
         "symbols": symbols,
+        "sheets": by_key(count.hits),
         "total": len(count.hits),
-        "filters": {name: getattr(plan.filters, name) for name in ("paths", "skip_paths", "text")},
+        "filters": {
+            name: getattr(plan.filters, name)
+            for name in ("paths", "skip_paths", "text", "same_colour")
+        },
         "areas": [area._asdict() | {"sheet": sheet_key(*area.sheet.place)} for area in count.areas],
         "revisions": [
             {"old": sheet_key(*each.old.place), "sheet": sheet_key(*each.new.place)}
@@ -57,7 +62,7 @@ def whole(takeoff: Takeoff, examples: Examples) -> Fields:
 
 
 def hits(takeoff: Takeoff, fields: Fields) -> list[Fields | None]:
-    """One symbol's hits of a `status`, or those at some `spots` as they now stand."""
+    """One symbol's hits of a `status` or on offer, or those at some `spots` as they now stand."""
     with takeoff.lock:
         result = takeoff.count().results[symbol_of(takeoff, fields).name]
     if "spots" in fields:
@@ -67,13 +72,22 @@ def hits(takeoff: Takeoff, fields: Fields) -> list[Fields | None]:
             for each in get(fields, "spots", objects)
         ]
         return [hit_fields(result, at[spot]) if spot in at else None for spot in spots]
-    found = result.bands.get(cast(Band, get(fields, "status", str)), [])
+    lists = {str(status): hits for status, hits in result.bands.items()}
+    lists |= {"add": result.offer.add, "drop": result.offer.drop}
+    found = lists.get(get(fields, "status", str), [])
     if fields.get("order") == "weakest":
         found = found[::-1]
     return [
         hit_fields(result, hit) | {"rival": result.rivals.get(hit.spot)}
         for hit in found[: max(0, get(fields, "limit", int, len(found)))]
     ]
+
+
+def symbol_picture(takeoff: Takeoff, fields: Fields) -> Fields:
+    """A picture of what the search took for the symbol, and what for its surroundings."""
+    with takeoff.lock:
+        result = takeoff.count().results[symbol_of(takeoff, fields).name]
+    return {"picture": data_url(result.ranking.symbol())}
 
 
 def on_sheet(takeoff: Takeoff, fields: Fields, sheets: Sheets) -> list[Fields]:

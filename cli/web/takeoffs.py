@@ -17,12 +17,15 @@ from ridgefind.cli.web import state
 from ridgefind.cli.web.actions import Actions, symbol_of
 from ridgefind.cli.web.examples import Examples
 from ridgefind.cli.web.fields import Fields, download, get, route
-from ridgefind.takeoff import NamedSymbol, Takeoff, free_name
+from ridgefind.cli.web.sheets import by_key, thumbnail_url
+from ridgefind.discovery import discover
+from ridgefind.takeoff import Takeoff, free_name
 from ridgefind.text import Fold
 
 Endpoint = Callable[[Takeoff, Fields], object]
 
 _MOST_OPEN = 8  # take-offs whose rankings stay in memory
+_MOST_GROUPS, _SAMPLES = 120, 4  # of the gallery, and pictures of each
 
 
 class Takeoffs:
@@ -40,9 +43,11 @@ class Takeoffs:
             "state": lambda takeoff, fields: state.whole(takeoff, self.examples),
             "hits": state.hits,
             "sheet": lambda takeoff, fields: state.on_sheet(takeoff, fields, sheets),
+            "symbol": state.symbol_picture,
             "totals": state.totals,
             "counted": state.counted_sheets,
             "prepare": self._prepare,
+            "discover": self._discover,
         }
         changes: dict[str, Endpoint] = {**Actions(self.examples).by_name(), "rename": self._rename}
         return [
@@ -113,7 +118,7 @@ class Takeoffs:
     def _prepare(self, takeoff: Takeoff, fields: Fields) -> Fields:
         """Do the search that a change will need. The page can abandon this, and nothing changes."""
         example = self.examples.held(fields)
-        symbol = NamedSymbol(get(fields, "name", str, "symbol"), example)
+        symbol = self.examples.symbol({"name": "symbol"} | fields)
         if "symbol" in fields:
             old = symbol_of(takeoff, fields)
             also = get(fields, "also", bool, False)
@@ -122,6 +127,26 @@ class Takeoffs:
             )
         takeoff.prepare(symbol)
         return {}
+
+    def _discover(self, takeoff: Takeoff, fields: Fields) -> list[Fields]:
+        """The symbols that repeat on the sheets, and that the take-off does not count yet."""
+
+        def progress(done: int, total: int) -> None:
+            if fields["abandoned"].is_set():
+                raise OptionError("cancelled")
+
+        results = takeoff.count().results.values()
+        known = [hit for each in results for hit in (*each.hits, *each.ranking.hits)]
+        groups = discover(self.index, takeoff.plan.filters, counted=known, progress=progress)
+        return [
+            {"name": each.name, "count": each.count, "sheets": len(by_key(each.hits))}
+            | {
+                "tags": list(each.tags)[:3],
+                "samples": list(map(thumbnail_url, each.hits[:_SAMPLES])),
+            }
+            | self.examples.offer(each.example)
+            for each in groups[:_MOST_GROUPS]
+        ]
 
     def _export(self, takeoff: Takeoff, fields: Fields) -> Response:
         count = takeoff.count()

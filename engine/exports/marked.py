@@ -83,7 +83,7 @@ def _mark_up(
             picture = result.ranking.example.picture()
             rows.append(pdf_key.Row(symbol, len(found), result.colour, picture))
     if doubtful:
-        rows.append(pdf_key.Row("To review (dashed, not counted)", doubtful, REVIEW_COLOUR))
+        rows.append(pdf_key.Row("To review, not counted", doubtful, REVIEW_COLOUR))
     for area in count.areas:
         if area.sheet.place == place:
             title = f"{area.name} (left out)" if area.left_out else area.name

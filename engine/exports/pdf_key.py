@@ -25,6 +25,7 @@ _LONGEST_LINE = 48  # characters
 _MOST_NOTES = 3
 _FONT_SIZE = 1 / 130  # of the sheet's longer side
 _LEAST_FONT = 7  # points, unless the key would then take much of the sheet
+_SHRINKING = (1, 0.8, 0.65)  # it is made this much smaller if it then covers no ink
 _RENDERED = 48  # pixels of the font's size, where text has to be a picture
 
 
@@ -64,7 +65,12 @@ def draw(markup: Markup, title: str, rows: Sequence[Row], notes: list[str], plan
         max(_FONT_SIZE * max(across, down), _LEAST_FONT), 0.45 * across / width, 0.9 * down / height
     )
     zoom = plan.shape[1] / across
-    x, y = (at / zoom for at in _emptiest(plan, width * font * zoom, height * font * zoom))
+    places = [
+        (*_emptiest(plan, width * size * zoom, height * size * zoom), size)
+        for size in (font * share for share in _SHRINKING)
+    ]
+    _, x, y, font = next((place for place in places if not place[0]), places[0])
+    x, y = x / zoom, y / zoom
     origin, right, up = (
         np.array(markup.to_user_space(x + dx * font, y + (height - dy) * font))
         for dx, dy in ((0, 0), (1, 0), (0, 1))
@@ -82,15 +88,15 @@ def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(printable, _LONGEST_LINE, max_lines=5) or [""]
 
 
-def _emptiest(plan: Bytes, width: float, height: float) -> tuple[int, int]:
-    """The top left corner of a box with the least ink, and of those the one with most room."""
+def _emptiest(plan: Bytes, width: float, height: float) -> tuple[int, int, int]:
+    """The least ink that a box can cover, and the corner of the roomiest box that covers it."""
     w, h = min(int(width) + 1, plan.shape[1]), min(int(height) + 1, len(plan))
     sums = cv2.integral((plan < 250).astype(np.uint8))
     ink = sums[h:, w:] - sums[:-h, w:] - sums[h:, :-w] + sums[:-h, :-w]
     least = np.pad(ink == ink.min(), 1).astype(np.uint8)
     room = cv2.distanceTransform(least, cv2.DIST_L2, 3)[1:-1, 1:-1]
     row, column = divmod(int(room.argmax()), room.shape[1])
-    return column, row
+    return int(ink.min()), column, row
 
 
 class _Panel:

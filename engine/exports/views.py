@@ -18,7 +18,7 @@ LEFT_OUT = "Left out, or changed since it was indexed"
 
 _SURROUNDINGS = 1.3  # a thumbnail's side, to its hit's: enough to show a part that lies outside
 _FADED = 0.35  # the darkness of the ink there: plain to see, and plainly not what matched
-_LONGEST_PAGE = 10_000  # pixels of an exported sheet: A1 at 300 dpi, and 100 MB while it is made
+_LONGEST_PAGE = 10_000  # pixels of an exported sheet: A1 at 300 dpi, and 200 MB while it is made
 
 
 class Archive(Protocol):
@@ -31,7 +31,13 @@ class Archive(Protocol):
     def omissions(self) -> "list[Omission]": ...
 
     def picture(
-        self, path: str, page: int, box: Box | None = None, longest: int = 256
+        self,
+        path: str,
+        page: int,
+        box: Box | None = None,
+        longest: int = 256,
+        *,
+        colour: bool = False,
     ) -> Bytes: ...
 
 
@@ -48,7 +54,7 @@ def close_up(
     path, page, (x0, y0, x1, y1) = spot
     x, y, half = (x0 + x1) / 2, (y0 + y1) / 2, times * max(x1 - x0, y1 - y0) / 2
     left, top, right = max(x - wideness * half, 0), max(y - half, 0), x + wideness * half
-    picture = index.picture(path, page, (left, top, right, y + half), longest)
+    picture = index.picture(path, page, (left, top, right, y + half), longest, colour=True)
     sheet = index.snapshot().find(path, page)
     zoom = picture.shape[1] / ((min(right, sheet.size[0]) if sheet else right) - left)
     x0, y0, x1, y1 = (round(zoom * side) for side in (x0 - left, y0 - top, x1 - left, y1 - top))
@@ -56,7 +62,7 @@ def close_up(
 
 
 def thumbnail(index: Archive, spot: Spot, longest: int = 160) -> Bytes:
-    """A grey picture of a hit's spot, with a little of what is round it in a fainter grey."""
+    """A picture of a hit's spot in its tones, with a little of what is round it, faded."""
     picture, (x0, y0, x1, y1) = close_up(index, spot, _SURROUNDINGS, longest)
     inside = slice(max(y0 - 2, 0), y1 + 2), slice(max(x0 - 2, 0), x1 + 2)
     faded = (255 - _FADED * (255 - picture)).astype(np.uint8)
@@ -66,7 +72,9 @@ def thumbnail(index: Archive, spot: Spot, longest: int = 160) -> Bytes:
 
 def whole_page(index: Archive, sheet: "StoredSheet") -> Bytes:
     """A sheet at the resolution of its stored ink, unless that is huge."""
-    return index.picture(sheet.path, sheet.page, None, min(max(sheet.pixels), _LONGEST_PAGE))
+    return index.picture(
+        sheet.path, sheet.page, None, min(max(sheet.pixels), _LONGEST_PAGE), colour=True
+    )
 
 
 def to_utf8(text: str) -> bytes:
@@ -80,7 +88,7 @@ def valid(text: str) -> str:
 
 
 def to_png(picture: Bytes) -> bytes:
-    """Encode a grey picture."""
+    """Encode a grey or RGB picture."""
     from PIL import Image
 
     file = io.BytesIO()

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Self, get_args
 from ridgefind.engine.arrays import Box
 from ridgefind.engine.errors import OptionError
 from ridgefind.engine.search.hit import Hit, Spot
-from ridgefind.engine.search.ranking import REVIEW_BAND, Ranking
+from ridgefind.engine.search.ranking import REVIEW_BAND, Offer, Ranking
 from ridgefind.engine.takeoff.plan import Area, Revision, colours
 from ridgefind.engine.takeoff.spots import enclosed, inside
 
@@ -68,6 +68,16 @@ class Result:
         for hit in self.candidates:
             bands[self.status(hit)].append(hit)
         return bands
+
+    @cached_property
+    def offer(self) -> Offer:
+        """What the marks suggest to add and to drop, of the spots that nothing else has settled."""
+        settled = {*self.verdicts, *self.rivals, *self.left_out}
+        taught = self.ranking.offer
+        add, drop = (
+            [h for h in each if h.spot not in settled] for each in (taught.add, taught.drop)
+        )
+        return Offer(add, drop)
 
     def misses(self, count: int = 5) -> list[Hit]:
         """The best candidates that are not counted."""

@@ -1,7 +1,7 @@
 """Apply a plan to the rankings of its symbols: marks, areas left out, and one symbol to a spot."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,25 +23,30 @@ class Outcome(NamedTuple):
     unplaced: list[Mark]
 
 
-def apply_plan(plan: Plan, rankings: Sequence[Ranking], sheets: Sheets) -> Outcome:
-    """Settle the rankings, which are in the order of the symbols."""
-    live = sheets.live(plan.revisions)
-    superseded = {sheet.place for sheet in sheets.stored.keys() - live}
-    holes = defaultdict(list)
-    for area in plan.areas:
-        if area.left_out and area.sheet in live:
-            holes[area.sheet.place].append(area)
-    results, unplaced = [], []
-    for symbol, ranking in zip(plan.symbols, rankings, strict=True):
-        result, lapsed = _marked(symbol, ranking, sheets, live)
-        filtered = {
-            h.spot
-            for h in result.added
-            if not plan.filters.allows_sheet(sheets.stored[sheets.by_place[h.path, h.page]])
-        }
-        results.append(_without(result, filtered | _left_out(result, holes, superseded)))
-        unplaced += lapsed
-    return Outcome({each.name: each for each in _shared_out(results)}, unplaced)
+class Settler:
+    """Applies plans to rankings. A symbol is settled again only if something of its own changes."""
+
+    def __init__(self, sheets: Sheets) -> None:
+        self.sheets = sheets
+        self._settled: dict[object, tuple[Result, list[Mark]]] = {}
+
+    def apply(self, plan: Plan, rankings: Sequence[Ranking]) -> Outcome:
+        """Settle the rankings, which are in the order of the symbols."""
+        live = self.sheets.live(plan.revisions)
+        superseded = frozenset(sheet.place for sheet in self.sheets.stored.keys() - live)
+        holes = tuple(area for area in plan.areas if area.left_out and area.sheet in live)
+        before, self._settled = self._settled, {}
+        for symbol, ranking in zip(plan.symbols, rankings, strict=True):
+            key = symbol, ranking, holes, superseded
+            if key not in before:
+                result, lapsed = _marked(symbol, ranking, self.sheets, live)
+                spots = _left_out(result, holes, superseded)
+                spots |= {h.spot for h in result.added if not self.sheets.allows(plan.filters, h)}
+                before[key] = _without(result, spots), lapsed
+            self._settled[key] = before[key]
+        results = _shared_out([result for result, _ in self._settled.values()])
+        unplaced = [mark for _, lapsed in self._settled.values() for mark in lapsed]
+        return Outcome({each.name: each for each in results}, unplaced)
 
 
 def _marked(
@@ -91,14 +96,15 @@ def _tagged(added: list[Hit], ranking: Ranking, sheets: Sheets) -> list[Hit]:
     return tagged
 
 
-def _left_out(
-    result: Result, holes: Mapping[Place, list[Area]], superseded: set[Place]
-) -> set[Spot]:
+def _left_out(result: Result, holes: Sequence[Area], superseded: frozenset[Place]) -> set[Spot]:
     spots: set[Spot] = set()
+    polygons = defaultdict(list)
+    for area in holes:
+        polygons[area.sheet.place].append(area.polygon)
     for place, hits in by_sheet(result.candidates if holes or superseded else ()).items():
         out = np.full(len(hits), place in superseded)
-        for area in holes.get(place, ()):
-            out |= inside(area.polygon, [hit.box for hit in hits])
+        for polygon in polygons[place]:
+            out |= inside(polygon, [hit.box for hit in hits])
         spots.update(hits[n].spot for n in np.flatnonzero(out))
     return spots
 
@@ -114,13 +120,16 @@ def _shared_out(results: list[Result]) -> list[Result]:
     """Let no spot count for two symbols: a mark has the first claim, and then the higher score.
 
     The search has already weighed the symbols against each other. What is left to settle comes from
-    marks and lowered thresholds. A spot that another symbol holds needs no review either.
+    marks and lowered thresholds. A spot that another symbol holds is not for review, nor on offer.
     """
     if len(results) < 2:
         return results
+    from scipy.spatial import KDTree
+
     claims = defaultdict(list)
     for n, result in enumerate(results):
-        for counted, hits in ((True, result.hits), (False, result.review)):
+        doubtful = {hit.spot: hit for hit in (*result.review, *result.offer.add)}
+        for counted, hits in ((True, result.hits), (False, list(doubtful.values()))):
             for hit in hits:
                 strength = counted, hit.spot in result.verdicts, hit.score
                 claims[hit.path, hit.page].append((strength, n, hit))
@@ -128,14 +137,19 @@ def _shared_out(results: list[Result]) -> list[Result]:
     for here in claims.values():
         here.sort(key=lambda claim: claim[0], reverse=True)
         boxes = np.array([hit.box for _, _, hit in here])
-        owners = np.full(len(here), -1)  # the symbol that holds each box, once it does
+        owners = [-1] * len(here)  # the symbol that holds each box, once it does
+        centres, sizes = (
+            (boxes[:, :2] + boxes[:, 2:]) / 2,
+            (boxes[:, 2:] - boxes[:, :2]).max(axis=1),
+        )
+        nearby = KDTree(centres).query_ball_point(centres, sizes / 2, p=np.inf)
         for row, ((counted, _, _), n, hit) in enumerate(here):
-            others = np.flatnonzero((owners >= 0) & (owners != n))
-            if (taken := same_spot(hit.box, boxes[others])) is not None:
+            others = [other for other in nearby[row] if owners[other] not in (-1, n)]
+            if others and (taken := same_spot(hit.box, boxes[others])) is not None:
                 rivals[n][hit.spot] = results[owners[others[taken]]].name
             elif counted:
                 owners[row] = n
     return [
-        replace(_without(each, set(lost)), rivals=lost, left_out=each.left_out)
+        replace(_without(each, set(lost)), rivals=lost, left_out=each.left_out) if lost else each
         for each, lost in zip(results, rivals, strict=True)
     ]

@@ -111,7 +111,7 @@ def successions(
             if new not in taken
             and new.digest != old.digest
             and (is_gone or new.path == was.path or is_later(new, was))
-            and work.plan.filters.allows_sheet(sheets.stored[new])
+            and sheets.allows(work.plan.filters, new)
         ]
         if not options:
             continue

@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,6 +17,7 @@ from ridgefind.engine.store.paths import absolute_path, shown_path, stored_path
 from ridgefind.engine.takeoff.plan import Area, Counted, Mark, NamedSymbol, Plan, Revision, Sheet
 
 FORMAT = 2
+_FORMAT_1_SCALES = (1 / 8, 8.0)  # what it saved when the user had set no limit
 
 Record = dict[str, Any]
 
@@ -65,6 +66,8 @@ def from_record(record: Record, name: str, folder: Path) -> Work:
     """Undo `to_record`, or read a saved query as a take-off of one symbol."""
     filters = Filters(**{key: _frozen(value) for key, value in record["filters"].items()})
     if record["format"] == 1:
+        if filters.scale == _FORMAT_1_SCALES:
+            filters = replace(filters, scale=None)
         marks = tuple(
             Mark(Sheet(_located(path, folder), page, ""), _frozen(box), right, "format 1", checksum)
             for path, page, box, checksum, right in record["marks"]

@@ -11,7 +11,9 @@ from ridgefind.engine.arrays import Box
 from ridgefind.engine.errors import ExampleError
 from ridgefind.engine.example import pixel_box
 from ridgefind.engine.revisions.sheet_ink import SheetInk
+from ridgefind.engine.search.filters import Filters
 from ridgefind.engine.store.snapshot import Snapshot
+from ridgefind.engine.takeoff.count import OnSheet
 from ridgefind.engine.takeoff.plan import Revision, Sheet
 
 # The end of a name such as plan-revB, plan (Rev. 2), plan_issue3 or plan-v2.
@@ -56,6 +58,10 @@ class Sheets:
         except ExampleError:
             return None
         return zlib.crc32(self.snapshot.layers(stored.id).ink(pixels).tobytes())
+
+    def allows(self, filters: Filters, sheet: OnSheet) -> bool:
+        """Whether some filters let a search look at the sheet at a place."""
+        return filters.allows_sheet(self.stored[self.by_place[sheet.path, sheet.page]])
 
     def live(self, revisions: Iterable[Revision]) -> set[Sheet]:
         """The sheets that count: all but those that are superseded."""

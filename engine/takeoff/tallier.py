@@ -9,11 +9,11 @@ from ridgefind.engine.errors import ExampleError
 from ridgefind.engine.prefetch import prefetch
 from ridgefind.engine.revisions.sheet_ink import SheetInk
 from ridgefind.engine.search.filters import Filters
-from ridgefind.engine.search.ranking import Ranking
+from ridgefind.engine.search.ranking import Ranking, compete
 from ridgefind.engine.takeoff import carrying, following
 from ridgefind.engine.takeoff.changes import changes
 from ridgefind.engine.takeoff.count import Count
-from ridgefind.engine.takeoff.counting import Outcome, apply_plan
+from ridgefind.engine.takeoff.counting import Outcome, Settler
 from ridgefind.engine.takeoff.following import Succession
 from ridgefind.engine.takeoff.plan import Counted, NamedSymbol, Plan, Sheet
 from ridgefind.engine.takeoff.records import Work, packed
@@ -26,8 +26,9 @@ class Tallier:
     """Counts plans on one snapshot of an index."""
 
     def __init__(self, sheets: Sheets, search: Callable[[NamedSymbol, Filters], Ranking]) -> None:
-        self.sheets, self._search = sheets, search
+        self.sheets, self._search, self._settler = sheets, search, Settler(sheets)
         self._rankings: dict[str, Ranking] = {}  # the one that was used last comes last
+        self._rivalry: tuple[list[Ranking], list[Ranking]] = [], []  # before and after competing
 
     def ranking(self, symbol: NamedSymbol, filters: Filters) -> Ranking:
         """A symbol's own search, before any mark or rival. Threads may call this at once."""
@@ -107,7 +108,10 @@ class Tallier:
         rankings = [search.result() for search in searches]
         for key in list(self._rankings)[: -len(rankings) - _SPARE_RANKINGS]:
             self._rankings.pop(key, None)
-        return apply_plan(plan, rankings, self.sheets)
+        if rankings != self._rivalry[0]:
+            named = {symbol.key: each for symbol, each in zip(plan.symbols, rankings, strict=True)}
+            self._rivalry = rankings, list(compete(named).values()) if len(named) > 1 else rankings
+        return self._settler.apply(plan, self._rivalry[1])
 
     def _counted_twice(self, counted: set[Sheet]) -> Iterator[str]:
         for old in sorted(counted):

@@ -1,8 +1,8 @@
-// New symbols and new examples: from a box, a file, a sketch or a legend.
+// New symbols and new examples: from a box, a file or a sketch.
 // The search comes first and changes nothing, so the user can cancel it, or go on marking.
 
 import { post } from "./api.js";
-import { $, ask, counted, fill, say } from "./dom.js";
+import { $, counted, say } from "./dom.js";
 import { edit } from "./editor.js";
 import {
   app, cancellable, change, choose, chosenSymbol, complain, inTurn, read, refresh, startIfNeeded, symbols,
@@ -45,8 +45,11 @@ export function addSymbol(source, name) {
 
 // Give the chosen symbol another example, or with `also` one more. Its marks stay.
 export async function useExample(source, also = false) {
-  const body = { symbol: app.symbol, also, ...(await exampleOf(source)) };
-  searchThen([body], async () => {
+  giveExample({ symbol: app.symbol, also, ...(await exampleOf(source)) });
+}
+
+export function giveExample(body) {
+  return searchThen([body], async () => {
     await change("example", body);
     return "Searched again. Your marks are kept.";
   });
@@ -79,32 +82,6 @@ function dataUrl(file) {
   });
 }
 
-// Offer a legend's rows to confirm or mend. Resolves to whether it had any.
-export async function readLegend(legend) {
-  const rows = await cancellable((signal, doing) => {
-    doing("Reading the legend…");
-    return post("legend", legend, signal);
-  }).catch(complain);
-  if (!rows) return false;
-  $("legend-rows").replaceChildren();
-  fill($("legend-rows"), "legend-row", rows, (row) => `${row.box}`, (line, row) => {
-    const [tick, name] = line.querySelectorAll("input");
-    Object.assign(tick, { checked: !row.refusal, disabled: Boolean(row.refusal) });
-    name.value = row.name.slice(0, 200);
-    line.querySelector("img").src = row.picture;
-    line.querySelector("small").textContent = row.refusal ?? (row.named ? "" : "No name could be read");
-  });
-  ask($("legend"), () => {
-    const wanted = rows.flatMap(({ example }, n) => {
-      const [tick, name] = $("legend-rows").children[n].querySelectorAll("input");
-      return tick.checked ? [{ example, name: name.value.trim() || "symbol" }] : [];
-    });
-    if (!wanted.length) throw new Error("Tick at least one row.");
-    addSymbols(wanted, legend);
-  });
-  return true;
-}
-
 $("choose").onclick = () => $("file").click();
 $("file").onchange = ({ target }) => {
   addFiles([...target.files]);
@@ -115,9 +92,9 @@ $("sketch").onclick = () =>
     addSymbols([{ ...(await exampleOf({ image, file: "this sketch" })), name: "sketch" }]);
   });
 $("edit").onclick = () => {
-  const { picture, dpi } = chosenSymbol();
+  const { example, picture, dpi } = chosenSymbol();
   const original = Object.assign(new Image(), { src: picture });
-  original.decode().then(() => edit(original, (image) => useExample({ image, dpi })), complain);
+  original.decode().then(() => edit(original, (image) => useExample({ image, example, dpi })), complain);
 };
 addEventListener("dragover", (event) => event.preventDefault());
 for (const [type, carrier] of [["drop", "dataTransfer"], ["paste", "clipboardData"]]) {

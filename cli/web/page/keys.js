@@ -10,6 +10,7 @@ const ACTIONS = {
   y: () => markByKey(true),
   n: () => markByKey(false),
   delete: () => markByKey(false),
+  t: () => $("take").click(),
   f: () => $("fade").click(),
   arrowright: () => step(1),
   arrowleft: () => step(-1),

@@ -4,6 +4,7 @@
 import { download, get, post } from "./api.js";
 import { $, counted, element, savingField } from "./dom.js";
 import "./keys.js";
+import "./offer.js";
 import "./panels.js";
 import {
   app, cancelAll, cancellable, change, changeInTurn, inTurn, load, refresh, seen, startIfNeeded, symbols, view,
@@ -29,6 +30,14 @@ function open(name) {
       return load(name, signal);
     }),
   );
+}
+
+// This is quick unless the index has changed, when every symbol is searched for again.
+function catchUp() {
+  return cancellable((signal, doing) => {
+    const slow = setTimeout(doing, 1000, "Catching up with the index…");
+    return load(undefined, signal).finally(() => clearTimeout(slow));
+  });
 }
 
 async function listSaved() {
@@ -95,7 +104,7 @@ Object.assign(app, { symbol: asked.symbol, sheet: { key: asked.sheet }, tab: ask
 await open(asked.takeoff ?? null);
 if (asked.view && app.sheet?.key === asked.sheet) viewer.view = asked.view.split(",").map(Number);
 // Another tab, or `ridgefind index`, may have been at work meanwhile.
-addEventListener("focus", () => inTurn(() => load()));
+addEventListener("focus", () => inTurn(catchUp));
 addEventListener("beforeunload", remember);
 addEventListener("hashchange", () => {
   removeEventListener("beforeunload", remember);

@@ -38,8 +38,10 @@ function showAreas() {
     Object.assign(row.querySelector(".link"), { textContent: nameOf(sheet), onclick: () => openSheet(sheet, sides) });
   });
   if ($("scope").contains(document.activeElement)) return;
-  for (const [name, value] of Object.entries(app.takeoff?.filters ?? { paths: [], skip_paths: [], text: "" })) {
-    $("scope").elements[name].value = Array.isArray(value) ? value.join("; ") : value ?? "";
+  for (const [name, value] of Object.entries(app.takeoff?.filters ?? { paths: [], skip_paths: [], text: "", same_colour: false })) {
+    const field = $("scope").elements[name];
+    if (field.type === "checkbox") field.checked = value;
+    else field.value = Array.isArray(value) ? value.join("; ") : value ?? "";
   }
 }
 
@@ -91,7 +93,7 @@ for (const tab of $("tabs").children) {
 $("split").onchange = $("fold").onchange = () => inTurn(showTotals);
 onSubmit($("find-text"), findText);
 onSubmit($("revise"), () => change("revise", { old: $("revised").value, sheet: app.sheet.key }), "Comparing the sheets…");
-onSubmit($("scope"), ({ paths, skip_paths, text }) => {
+onSubmit($("scope"), ({ paths, skip_paths, text, same_colour }) => {
   const globs = (input) => input.value.split(";").map((glob) => glob.trim()).filter(Boolean);
-  return change("filters", { paths: globs(paths), skip_paths: globs(skip_paths), text: text.value });
+  return change("filters", { paths: globs(paths), skip_paths: globs(skip_paths), text: text.value, same_colour: same_colour.checked });
 }, "Searching…");

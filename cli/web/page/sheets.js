@@ -3,7 +3,7 @@
 import { pictureUrl } from "./api.js";
 import { $, fill, number, sheetName } from "./dom.js";
 import { showPicture } from "./pictures.js";
-import { app, inTurn, refresh, symbols, view } from "./store.js";
+import { app, inTurn, refresh, view } from "./store.js";
 
 const PITCH = 148; // pixels from one row to the next
 
@@ -29,10 +29,7 @@ function matches(sheet, wanted) {
 }
 
 function list() {
-  counts = {};
-  for (const symbol of symbols()) {
-    for (const [key, count] of Object.entries(symbol.sheets)) counts[key] = (counts[key] ?? 0) + count;
-  }
+  counts = app.takeoff?.sheets ?? {};
   const wanted = words($("sheet-filter").value);
   const named = [...app.sheets.values()].filter((sheet) => matches(sheet, wanted));
   listed = $("only-hits").checked ? named.filter((sheet) => counts[sheet.key]) : named;

@@ -1,7 +1,7 @@
 // The take-off's symbols, and the settings of the one that is being checked.
 
 import { $, counted, fill, number, savingField } from "./dom.js";
-import { app, change, changeInTurn, choose, chosenSymbol, inTurn, refresh, symbols, view } from "./store.js";
+import { app, change, changeInTurn, choose, chosenSymbol, inTurn, read, refresh, symbols, view } from "./store.js";
 
 let sliding = null; // the threshold to send next
 
@@ -22,13 +22,14 @@ function show() {
     };
   });
   const symbol = chosenSymbol();
-  const sheets = new Set(symbols().flatMap((each) => Object.keys(each.sheets)));
-  $("total").textContent = symbol ? `${counted(app.takeoff.total, "hit")} on ${counted(sheets.size, "sheet")}` : "";
+  const sheets = Object.keys(app.takeoff?.sheets ?? {});
+  $("total").textContent = symbol ? `${counted(app.takeoff.total, "hit")} on ${counted(sheets.length, "sheet")}` : "";
   $("welcome").hidden = Boolean(symbol);
   $("checking").hidden = !symbol;
   if (!symbol) return;
   showName(symbol.key, symbol.name);
-  setSource($("example"), symbol.picture);
+  $("letters-label").hidden = symbol.letters === null;
+  $("letters").checked = symbol.letters;
   $("colour").value = symbol.colour;
   $("advice").hidden = symbol.bands.hit > 0;
   [$("threshold").min, $("threshold").max] = app.takeoff.thresholds;
@@ -55,7 +56,20 @@ async function slide() {
   show();
 }
 
+async function showExample() {
+  const { key, example, letters } = chosenSymbol() ?? {};
+  const wanted = `${example} ${letters}`;
+  if (!key || $("example").dataset.of === wanted) return;
+  $("example").src = (await read("symbol", { symbol: key })).picture;
+  $("example").dataset.of = wanted;
+}
+
 view(show);
+view(showExample);
+$("letters").onchange = ({ target: { checked } }) => {
+  const symbol = app.symbol;
+  inTurn(() => change("letters", { symbol, letters: checked }), "Searching…");
+};
 $("threshold").oninput = slide;
 $("colour").onchange = ({ target }) => changeInTurn("colour", { symbol: app.symbol, colour: target.value }, { steady: true });
 $("remove").onclick = ({ detail }) => {

@@ -1,8 +1,9 @@
 // The sheet's toolbar, and what a click or a dragged box does with each tool.
 
-import { addSymbol, readLegend } from "./adding.js";
+import { addSymbol } from "./adding.js";
 import { select } from "./cards.js";
 import { $, ask, say, sheetName } from "./dom.js";
+import { readLegend } from "./gallery.js";
 import { corners, drawOverlay, middle } from "./overlay.js";
 import { holdPictures } from "./pictures.js";
 import { app, change, changeInTurn, chosenSymbol, inTurn, load, view } from "./store.js";
