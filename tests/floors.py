@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import pikepdf
 from commands import holds
 from pikepdf import Dictionary, Name
@@ -13,6 +14,7 @@ from ridgefind.takeoff import Takeoff
 
 WIDTH, HEIGHT = 600, 400  # points
 LEGEND = (452, 36, 584, 176)
+PLAN = "plans/ground.pdf"
 WEST = [(20, 20), (230, 20), (230, 380), (20, 380)]
 HALF = 9  # of a symbol's box
 
@@ -96,17 +98,25 @@ def started(index, name="Block A"):
     takeoff = Takeoff(index)
     takeoff.save(name)
     x0, y0, x1, y1 = LEGEND
-    for path in ("plans/ground.pdf", "plans/first.pdf"):
+    for path in (PLAN, "plans/first.pdf"):
         takeoff.add_area("Legend", path, 1, [(x0, y0), (x1, y0), (x1, y1), (x0, y1)], left_out=True)
     for row in legend_rows():
-        takeoff.add(row.name, index.example("plans/ground.pdf", 1, row.box))
+        takeoff.add(row.name, index.example(PLAN, 1, row.box))
     return takeoff
+
+
+def doubt_the_lamps(takeoff):
+    """Search for the lamps with a stretched copy, and put the threshold just above them."""
+    picture = takeoff.index.example(PLAN, 1, legend_rows()[0].box).picture()
+    takeoff.set_example(LAMP, cv2.resize(picture, None, fx=1.15, fy=1))
+    best = takeoff.count().results[LAMP].ranking.candidates[0].score
+    takeoff.set_threshold(LAMP, min(max(best + 0.005, 0.3), 0.99))
 
 
 def totals(takeoff):
     return {name: len(result.hits) for name, result in takeoff.count().results.items()}
 
 
-def hit_at(takeoff, device, path="plans/ground.pdf"):
+def hit_at(takeoff, device, path=PLAN):
     hits = takeoff.count().results[device.name].candidates
     return next(hit for hit in hits if hit.path == path and holds(device.box, hit.box))

@@ -121,7 +121,12 @@ def test_coco_boxes_fit_the_ink_of_the_images_that_come_along(index, diodes):
     )
     for annotation, hit in zip(data["annotations"], diodes.hits, strict=True):
         x, y, width, height = annotation["bbox"]
-        ink = np.array(images[annotation["image_id"]].crop((x, y, x + width, y + height))) < 128
+        ink = (
+            np.array(
+                images[annotation["image_id"]].crop((x, y, x + width, y + height)).convert("L")
+            )
+            < 128
+        )
         assert ink.sum() == pytest.approx(index.example(*hit.spot).ink.sum(), rel=0.1)
 
 

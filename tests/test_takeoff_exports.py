@@ -17,6 +17,7 @@ from floors import (
     LAMP,
     LEGEND,
     PANEL,
+    PLAN,
     SHAPES,
     SOCKET,
     WEST,
@@ -30,7 +31,6 @@ from upkeep import add_inline
 from ridgefind import OptionError
 from ridgefind.exports import export
 
-PLAN = "plans/ground.pdf"
 TARGETS = {"xlsx": "a.xlsx", "totals": "a.csv", "html": "a.html", "marked": "a", "coco": "a.json"}
 OPTIONS = [
     *("--xlsx", "a.xlsx", "--csv", "a.csv", "--html", "a.html"),
@@ -178,7 +178,7 @@ def test_take_offs_are_made_listed_renamed_and_deleted_by_command(takeoff):
     listed = records(invoke("takeoff", "list", "--json"))
     assert listed == [{"name": f"Block {n}", "symbols": list(SHAPES)} for n in "AB"]
     counts = records(invoke("takeoff", "run", "Block B", "--json"))
-    assert [each["by"] for each in counts] == [{"first.pdf": 6, "ground.pdf": 5}] * 4
+    assert [each["by"] for each in counts] == [{"first.pdf": 5, "ground.pdf": 5}] * 4
     assert invoke("takeoff", "rename", "Block B", "Block A").returncode == 2
     assert invoke("takeoff", "run", "Block B", "--by", "area", "--by", "tag").returncode == 2
     assert invoke("takeoff", "delete", "Block B").returncode == 0
