@@ -118,3 +118,47 @@ def test_a_port_in_use_gets_one_line(server):
     result = invoke("serve", "--port", server.address.split(":")[1], cwd=server.folder)
     assert result.returncode == 2
     assert "try another --port" in result.stderr
+
+
+@pytest.fixture(scope="module")
+def lamps(server):
+    """The fields that name a take-off of lamps, its symbol and a sheet."""
+    image = base64.b64encode((server.folder / "examples/lamp.png").read_bytes()).decode()
+    example = server.request("/api/examples", {"image": image})[1] | {"name": "lamp"}
+    state = server.request("/api/takeoffs", {"name": "../Lamps"})[1]
+    state = server.request("/api/takeoff/add", state | {"symbols": [example]})[1]
+    sheet = next(iter(state["sheets"]))
+    seen = {key: state[key] for key in ("takeoff", "version")}
+    return seen | {"symbol": state["symbols"][0]["key"], "sheet": sheet}
+
+
+@pytest.mark.parametrize(
+    ("action", "body", "status"),
+    [
+        ("remove", {"version": "earlier"}, 409),
+        ("remove", {"version": None}, 400),
+        ("remove", {"takeoff": "Lamps"}, 410),
+        ("remove", {"symbol": "another"}, 400),
+        ("export/xlsx", {"version": "earlier"}, 409),
+        ("export/xlsx", {"total": 100_000}, 409),
+        ("export/xlsx", {"by": "colour"}, 400),
+        ("export/docx", {}, 404),
+        ("add", {"symbols": [1]}, 400),
+        ("add", {"symbols": [{"name": "a", "example": "unknown"}]}, 404),
+        ("mark", {"hits": [{"sheet": "unknown", "point": [1, 1]}], "right": True}, 404),
+        ("mark", {"hits": 7, "right": True}, 400),
+        ("add-area", {"name": "a", "polygon": [[0, 0], [1, "x"], [2, 0]]}, 400),
+        ("remove-area", {"area": -1}, 400),
+        ("filters", {"paths": ["nowhere"]}, 400),
+        ("filters", {"paths": "*.pdf"}, 400),
+        ("revise", {"old": "unknown"}, 400),
+        ("take-offer", {}, 400),
+        ("totals", {"by": "tag", "fold": "no parentheses"}, 400),
+    ],
+    ids=str,
+)
+def test_a_bad_or_stale_request_leaves_a_take_off_as_it_was(server, lamps, action, body, status):
+    before = server.request("/api/takeoff/state", lamps)
+    refused, answer = server.request(f"/api/takeoff/{action}", lamps | body)
+    assert (refused, list(answer)) == (status, ["error"])
+    assert server.request("/api/takeoff/state", lamps) == before

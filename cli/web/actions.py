@@ -91,7 +91,9 @@ class Actions:
 
 
 def _filters(takeoff: Takeoff, fields: Fields) -> None:
-    def globs(value: list[object]) -> tuple[str, ...]:
+    def globs(value: object) -> tuple[str, ...]:
+        if not isinstance(value, list):
+            raise TypeError(value)
         return tuple(map(str, value))
 
     filters = replace(
