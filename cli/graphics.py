@@ -111,7 +111,7 @@ def _ask_terminal() -> str:
 def _colours(picture: Picture) -> NDArray[np.int16]:
     """Each pixel's number in the palette."""
     redness = picture[..., 0].astype(np.int16) - picture[..., 1]
-    greys = picture[..., 0].astype(np.int16) // (256 // _GREYS)
+    greys = picture.min(axis=2).astype(np.int16) // (256 // _GREYS)
     return np.where(redness > _TINT, _RED, np.where(redness < -_TINT, _GREEN, greys))
 
 

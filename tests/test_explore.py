@@ -62,7 +62,7 @@ def test_a_whole_job_from_the_first_page_to_the_saved_query(own_archive):
         terminal.press("t", until=f"\n{len(found)} of ")
 
         terminal.press("n", until="Marked wrong")
-        assert hits(terminal) < len(found)
+        assert hits(terminal) == len(found) - 1
         terminal.press("u", until="Undone")
         assert hits(terminal) == len(found)
         terminal.press("gllT", until=f"threshold {min(found[2]['score'], 0.99):.2f}")
@@ -133,7 +133,19 @@ def test_hits_stay_where_they_are_until_the_list_is_sorted(block_a):
 
     assert standings(after("lly", block_a)) == ["hit", "hit", "✓", "hit"]
     assert standings(after("llyr", block_a)) == ["✓", "✓", "hit", "hit"]
-    assert "✓10 ✗0" in after("Y", block_a)
+    assert standings(after("n", block_a))[0] == "✗"
+    assert "✓9 ✗1" in after("Y", block_a)
+
+
+def test_what_marks_teach_is_offered_shown_and_taken_with_one_key(block_a):
+    floors.doubt_the_lamps(block_a.takeoff)
+    assert "suggest nothing" in after("a", block_a)
+    screen = after("yyy", block_a)
+    assert "3 hits" in screen and "7 more like these: v view, a accept" in screen
+    screen = after("v", block_a)
+    assert "1 of 7 suggested" in screen and screen.count("add?") == 7
+    assert "Accepted: 10 hits, from 3." in after("va", block_a)
+    assert "7 more like these" in after("u", block_a)
 
 
 def test_it_says_what_the_count_left_out(own_archive):

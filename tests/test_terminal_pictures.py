@@ -27,6 +27,7 @@ def test_sixels_give_the_picture_in_four_greys_and_red():
     grey = np.sort(PICTURE[..., 0], axis=1)  # long runs, which are written as counts
     picture, expected = np.dstack([grey] * 3), grey // 64
     picture[7, :9], expected[7, :9] = (220, 30, 30), 4
+    picture[8, :9], expected[8, :9] = (255, 255, 0), 0  # a yellow line must not pass for paper
     output = Graphics("sixel", (10, 20)).draw(picture)
     body = re.search(r"#5;2;0;59;16(.*)\x1b\\", output)[1]
     assert "!" in body

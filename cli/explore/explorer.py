@@ -90,6 +90,8 @@ class Explorer:
             "n": partial(self._mark, False),
             "Y": partial(self._mark_page, grid.page),
             "m": self._give,
+            "v": self._view_offer,
+            "a": self._take_offer,
             "r": partial(self.state.show, text=self.state.text),
             "T": lambda: self._set_threshold(self.state.hit.score),
             "tab": partial(self._next_symbol, 1),
@@ -111,7 +113,7 @@ class Explorer:
     def _go_back(self) -> None:
         if self.state.view != "gallery":
             self.state.view = "gallery"
-        elif self.state.text:
+        elif self.state.text or self.state.offering:
             self.state.show()
 
     def _go_to_threshold(self, page: int) -> None:
@@ -164,6 +166,21 @@ class Explorer:
         view = self.state.view
         self.state.show(text=self.state.text)
         self.state.view = view
+
+    def _require_offer(self) -> None:
+        if not views.offer_in_words(self.session):
+            raise OptionError("the marks suggest nothing; mark a few hits near the threshold")
+
+    def _view_offer(self) -> None:
+        if not self.state.offering:
+            self._require_offer()
+        self.state.show(offering=not self.state.offering)
+
+    def _take_offer(self) -> None:
+        self._require_offer()
+        self._change(self.session.take_offer, "Accepted")
+        if self.state.offering:
+            self.state.show()
 
     def _adjust(self, sign: int) -> None:
         if self.state.view == "sheet":
@@ -241,7 +258,7 @@ class Explorer:
 
     def _quit(self) -> None:
         state = self.state
-        if state.view != "gallery" or (self.session.started and state.text):
+        if state.view != "gallery" or (self.session.started and (state.text or state.offering)):
             self._go_back()
         elif self._unkept and not self.session.takeoff.name:
             question = "The marks are neither saved nor exported. Quit? y/n"

@@ -113,12 +113,15 @@ def _caption(session: Session, item: Item, chosen: bool, width: int) -> tuple[Te
 
 def _standing(session: Session, hit: Hit) -> tuple[str, str]:
     """A word for what has become of a candidate, and its colour."""
-    result = session.result
+    result, offer = session.result, session.offer
     status, verdict = result.status(hit), session.verdict(hit)
     if verdict is not None:
         return "✓ right" if verdict else "✗ wrong", _COLOURS[status]
     if hit.spot in result.rivals:
         return f"→ {result.rivals[hit.spot]}", _COLOURS[status]
+    for suggestion, hits in (("add?", offer.add), ("drop?", offer.drop)):
+        if any(hit.spot == each.spot for each in hits):
+            return suggestion, "magenta"
     return status, _COLOURS[status]
 
 
@@ -139,6 +142,5 @@ def _surroundings(session: Session, spot: Spot, zoom: int, cells: Size) -> Pictu
     longest, wideness = max(600, columns * graphics().cell[0]), columns / rows / 2
     picture, (x0, y0, x1, y1) = close_up(session.index, spot, ZOOMS[zoom], longest, wideness)
     pen, gap = longest // 200, longest // 50
-    coloured = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-    cv2.rectangle(coloured, (x0 - gap, y0 - gap), (x1 + gap, y1 + gap), (220, 30, 30), pen)
-    return strip([coloured.astype("uint8")], columns, rows)
+    cv2.rectangle(picture, (x0 - gap, y0 - gap), (x1 + gap, y1 + gap), (220, 30, 30), pen)
+    return strip([picture], columns, rows)

@@ -14,13 +14,14 @@ View = Literal["gallery", "sheet", "explanation", "sheets", "tags", "symbols", "
 
 @dataclass
 class State:
-    """The list is the ranking, unless it is the `labels` of a text search."""
+    """The list is the ranking, unless it is the `labels` of a text search, or the offer."""
 
     session: Session
     view: View = "gallery"
     cursor: Cursor = field(default_factory=Cursor)
     zoom: int = 1
     labels: list[TextHit] | None = None
+    offering: bool = False  # whether the list holds only what the marks suggest
     text: str = ""  # the pattern that found the labels, or that the listed hits' tags match
     omitted: list[str] = field(default_factory=list)  # what the index lacks, as of the last search
 
@@ -60,11 +61,18 @@ class State:
         """Bring the list up to date, and leave everything in it where it is."""
         if self.labels is not None:
             self.cursor.update(self.labels)
+        elif self.offering:
+            # A suggestion that the user has settled by a mark stays in view.
+            offer = self.session.offer
+            spots = {each.spot for each in (*self.cursor.items, *offer.add, *offer.drop)}
+            self.cursor.update([hit for hit in self.session.result.candidates if hit.spot in spots])
         elif self.session.started:
             self.cursor.update(self.tagged(self.session.result.candidates))
 
-    def show(self, *, labels: list[TextHit] | None = None, text: str = "") -> None:
+    def show(
+        self, *, labels: list[TextHit] | None = None, offering: bool = False, text: str = ""
+    ) -> None:
         """Start on a list, best first. With no argument, it is the whole ranking."""
-        self.labels, self.text = labels, text
+        self.labels, self.offering, self.text = labels, offering, text
         self.cursor, self.view = Cursor(), "gallery"
         self.refresh()

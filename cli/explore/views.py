@@ -11,6 +11,7 @@ from ridgefind.cli.explore.state import State
 from ridgefind.cli.terminal import counted, shown
 from ridgefind.cli.thumbnails import fitted
 from ridgefind.exports import LEFT_OUT, tally
+from ridgefind.session import Session
 from ridgefind.text import tally_tags
 
 _KEYS = {
@@ -18,6 +19,7 @@ _KEYS = {
     "g, t, G": "go to the best hit, to the threshold, to the end",
     "y, n": "mark right, mark wrong; again takes the mark away",
     "Y": "mark every counted hit on this page right",
+    "v, a": "view what the marks suggest, accept it",
     "r": "sort the list again; it holds still while you mark",
     "+, -, T": "raise or lower the threshold, or put it at this hit",
     "tab, L": "turn to the take-off's next symbol, list its symbols",
@@ -45,11 +47,22 @@ def frame(state: State, message: str, size: Size) -> Frame:
         if state.cursor.items:
             whole.lines[rows - 3] = _whereabouts(state, columns)
         whole.lines[rows - 2] = Text(shown(message), "bold")
+        if state.has_ranking and (offer := offer_in_words(state.session)):
+            whole.lines[rows - 2].append(
+                f"{' ' * bool(message)}{offer}: v view, a accept", "magenta"
+            )
         whole.lines[rows - 1] = Text(_hints(state), "dim")
     except RidgefindError as error:  # the index or the take-off has changed behind our back
         whole = _page([f"This cannot be shown: {error}"], size)
         whole.lines |= {rows - 2: Text(shown(message), "bold"), rows - 1: Text(_OTHER_HINTS, "dim")}
     return whole
+
+
+def offer_in_words(session: Session) -> str:
+    """Such as '12 more like these, 3 to drop', or nothing if the marks suggest nothing."""
+    offer = session.offer
+    parts = {"more like these": offer.add, "to drop": offer.drop}
+    return ", ".join(f"{len(hits):,} {words}" for words, hits in parts.items() if hits)
 
 
 def _body(state: State, size: Size) -> Frame:
@@ -121,7 +134,7 @@ def _header(state: State) -> Text:
 def _whereabouts(state: State, columns: int) -> Text:
     """The sheet and the pose of the item under the cursor."""
     item, cursor = state.item, state.cursor
-    start = f"{cursor.place + 1:,} of {len(cursor.items):,}  "
+    start = f"{cursor.place + 1:,} of {len(cursor.items):,}{' suggested' * state.offering}  "
     if isinstance(item, Hit):
         start += f"{'mirrored ' * item.mirrored}{round(item.angle) % 360}° ×{item.scale:.2f}  "
     start += f"page {item.page} of "
