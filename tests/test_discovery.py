@@ -11,7 +11,7 @@ from ridgefind import Filters, Index, OptionError
 from ridgefind.discovery import discover
 from ridgefind.engine.demo.symbols import line, oblong
 from ridgefind.engine.discovery.bodies import find_bodies
-from ridgefind.engine.discovery.claims import COUNTED, claims_of, contest
+from ridgefind.engine.discovery.claims import COUNTED, claims_of, contest, superseded
 
 COPIES = {"lamp": 9, "diode": 7, "led": 4, "capacitor": 5, "pump": 1}
 
@@ -110,23 +110,26 @@ def test_an_outline_does_not_change_with_the_pose(name):
     assert np.linalg.norm(outlines[1:] - outlines[0], axis=1).max() < 0.1
 
 
-def claims(group, score, *boxes):
-    return claims_of([0] * len(boxes), np.array(boxes) / 100, score, group)
+def claims(group, score, *boxes, figure=1.0):
+    return claims_of(0, np.array(boxes) / 100, score, figure, group)
 
 
 @pytest.mark.parametrize(
-    ("owner", "score", "box", "newcomer_wins"),
+    ("owner", "score", "figure", "box", "newcomer_wins"),
     [
-        (0, 0.8, (10, 10, 20, 20), False),
-        (0, 0.95, (10, 10, 20, 20), True),
-        (0, 0.6, (8, 8, 23, 23), True),
-        (0, 1.0, (12, 12, 18, 18), False),
-        (COUNTED, 1.0, (8, 8, 23, 23), False),
+        (0, 0.8, 1, (10, 10, 20, 20), False),
+        (0, 0.95, 1, (10, 10, 20, 20), True),
+        (0, 0.6, 1.5, (8, 8, 23, 23), True),
+        (0, 0.8, 1, (8, 8, 23, 23), False),  # the same symbol with more of its wires
+        (0, 1.0, 0.5, (12, 12, 18, 18), False),
+        (COUNTED, 1.0, 1.5, (8, 8, 23, 23), False),
     ],
 )
-def test_a_spot_goes_to_the_fuller_or_clearly_better_symbol(owner, score, box, newcomer_wins):
+def test_a_spot_goes_to_the_fuller_or_clearly_better_symbol(
+    owner, score, figure, box, newcomer_wins
+):
     held = claims(owner, 0.8, (10, 10, 20, 20), (60, 10, 70, 20))
-    stands, admitted = contest(held, claims(1, score, box, (10, 60, 20, 70)))
+    stands, admitted = contest(held, claims(1, score, box, (10, 60, 20, 70), figure=figure))
     assert stands.tolist() == [not newcomer_wins, True]
     assert admitted.tolist() == [newcomer_wins, True]
 
@@ -135,3 +138,10 @@ def test_a_small_symbol_that_a_large_one_happens_to_cover_keeps_its_spot():
     sockets = claims(0, 0.9, (10, 10, 13, 13), (90, 90, 93, 93))
     fans = claims(1, 0.9, (5, 5, 25, 25), (35, 5, 55, 25), (65, 5, 85, 25))
     assert [each.all() for each in contest(sockets, fans)] == [True, True]
+
+
+def test_a_better_example_of_one_symbol_takes_the_place_of_the_first():
+    spots = [(10 * n, 10, 10 * n + 5, 15) for n in range(9)]
+    assert superseded(claims(0, 0.9, *spots[:3]), claims(1, 0.9, *spots)) == [0]
+    assert superseded(claims(0, 0.9, *spots[:3], figure=1.5), claims(1, 0.9, *spots)) == []
+    assert superseded(claims(0, 0.9, *spots[:3]), claims(1, 0.6, *spots)) == []

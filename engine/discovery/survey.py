@@ -1,5 +1,6 @@
 """A whole discovery: cut the sheets, propose sets of likes, and search for each in turn."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,7 +10,14 @@ import numpy as np
 from ridgefind.engine.arrays import Box
 from ridgefind.engine.cores import threads
 from ridgefind.engine.discovery.bodies import BODY, Bodies, find_bodies
-from ridgefind.engine.discovery.claims import COUNTED, Claims, claims_of, contest, owners_scores
+from ridgefind.engine.discovery.claims import (
+    COUNTED,
+    Claims,
+    claims_of,
+    contest,
+    covered,
+    superseded,
+)
 from ridgefind.engine.discovery.likes import likely_symbols
 from ridgefind.engine.discovery.neighbours import agreement
 from ridgefind.engine.discovery.specimens import specimen_of, surroundings
@@ -23,8 +31,8 @@ from ridgefind.engine.store.snapshot import Snapshot, StoredSheet
 _SEARCHES_A_GROUP = 1.5  # on average; it bounds the time that hopeless proposals can take
 _SPECIMENS = 4  # members of which the cleanest becomes the example
 _LEAST_AGREEMENT = 0.25
-_SURE = 0.9  # bodies under hits with this score need no search; under weaker, they may be twins
-_KEPT = 0.4  # a group that keeps a smaller share of its hits was a part, or a duplicate
+_HOPED = 0.9  # the score that a symbol is expected to give the bodies that it was proposed from
+_KEPT = 0.4  # a group that wins a smaller share of its own members was a part, or a duplicate
 
 
 class Found(NamedTuple):
@@ -52,47 +60,79 @@ def survey(
 ) -> list[Found]:
     """Up to `limit` groups, the likeliest first. Progress is in sheets, and then in searches."""
     sheets = [s for s in snapshot.sheets() if s.block is None and filters.allows_sheet(s)]
-    ids = {(sheet.path, sheet.page): sheet.id for sheet in sheets}
+    sheets.sort(key=lambda sheet: sheet.id)
     budget = round(_SEARCHES_A_GROUP * limit)
-    cut = [np.zeros(0, BODY)]
-    for each in threads().map(
-        lambda s: _bodies_on(snapshot, s, filters), sorted(sheets, key=lambda s: s.id)
-    ):
+    steps, cut = len(sheets) + budget, [np.zeros(0, BODY)]
+    for each in threads().map(lambda sheet: _bodies_on(snapshot, sheet, filters), sheets):
         cut.append(each)
-        progress(len(cut) - 1, len(sheets) + budget)
+        progress(len(cut) - 1, steps)
     bodies = np.concatenate(cut)
     del cut
 
-    held = _claims([hit for hit in counted if (hit.path, hit.page) in ids], ids, COUNTED)
-    found: list[Found] = []
-    searches = 0
+    groups, searches = _Groups(sheets, counted), 0
     for likes in likely_symbols(bodies):
-        if searches >= budget or len(_standing(held, found)) >= limit:
+        if searches >= budget or len(groups.standing()) >= limit:
             break
         members = bodies[likes.members]
         places = _places(snapshot, members)
-        if np.mean(owners_scores(held, places) >= _SURE) > 0.7:
+        if not groups.has_room(places):
             continue
         if agreement(snapshot.table("regions"), members) < _LEAST_AGREEMENT:
             continue
         searches += 1
-        progress(len(sheets) + searches, len(sheets) + budget)
-        try:
+        progress(len(sheets) + searches, steps)
+        with contextlib.suppress(ExampleError):  # it is too plain or too small to search for
             example, source = _example(snapshot, matcher, members)
-            hits = [replace(hit, measures={}) for hit in matcher.find(example)]
-        except ExampleError:  # too plain or too small to search for
-            continue
-        claims = _claims([hit for hit in hits if (hit.path, hit.page) in ids], ids, len(found))
+            groups.bid(Found(example, source, matcher.find(example)), places)
+    progress(steps, steps)
+    return [groups.result(number) for number in groups.standing()[:limit]]
+
+
+class _Groups:
+    """The groups so far, and the spots that each holds."""
+
+    def __init__(self, sheets: Sequence[StoredSheet], counted: Iterable[Hit]) -> None:
+        self._ids = {(sheet.path, sheet.page): sheet.id for sheet in sheets}
+        self._held = self._claims(self._on_sheets(counted), 1.0, COUNTED)
+        self._found: list[Found] = []
+
+    def standing(self) -> list[int]:
+        """The numbers of the groups that still have at least two spots."""
+        counts = np.bincount(self._held["group"] - COUNTED)[1:]
+        return np.flatnonzero(counts >= 2).tolist()
+
+    def has_room(self, places: Claims) -> bool:
+        """Whether enough of a proposal's members are free, or could be won, to merit a search."""
+        return bool(contest(self._held, places)[1].mean() >= _KEPT)
+
+    def bid(self, found: Found, places: Claims) -> None:
+        """Add a group if it wins enough of the members' `places` that it was proposed for."""
+        found = found._replace(hits=[replace(h, measures={}) for h in self._on_sheets(found.hits)])
+        claims = self._claims(found.hits, float(places["figure"][0]), len(self._found))
+        replaced = superseded(self._held, claims)
+        held = self._held[~np.isin(self._held["group"], replaced)]
         stands, admitted = contest(held, claims)
-        own = np.mean(owners_scores(claims[admitted], places) > 0)
-        if admitted.sum() >= 2 and own >= _KEPT:
-            held = np.concatenate([held[stands], claims[admitted]])
-            found.append(Found(example, source, [h for h in hits if (h.path, h.page) in ids]))
-    progress(len(sheets) + budget, len(sheets) + budget)
-    return [
-        found[n]._replace(hits=[found[n].hits[hit] for hit in held["hit"][held["group"] == n]])
-        for n in _standing(held, found)[:limit]
-    ]
+        if admitted.sum() < 2 or covered(places, claims[admitted]).mean() < _KEPT:
+            return
+        number = min(replaced, default=len(self._found))  # it takes their rank too
+        claims["group"] = number
+        self._found[number : number + 1] = [found]
+        self._held = np.concatenate([held[stands], claims[admitted]])
+
+    def result(self, number: int) -> Found:
+        """A group with the hits that it has kept."""
+        found, kept = self._found[number], self._held["hit"][self._held["group"] == number]
+        return found._replace(hits=[found.hits[hit] for hit in kept])
+
+    def _on_sheets(self, hits: Iterable[Hit]) -> list[Hit]:
+        return [hit for hit in hits if (hit.path, hit.page) in self._ids]
+
+    def _claims(self, hits: Sequence[Hit], figure: float, group: int) -> Claims:
+        boxes = np.reshape([hit.box for hit in hits], (-1, 2, 2))
+        sizes = np.reshape([hit.page_size for hit in hits], (-1, 1, 2))
+        sheets = [self._ids[hit.path, hit.page] for hit in hits]
+        scores, scales = [hit.score for hit in hits], [hit.scale for hit in hits]
+        return claims_of(sheets, boxes / sizes, scores, figure, group, scales)
 
 
 def _bodies_on(snapshot: Snapshot, sheet: StoredSheet, filters: Filters) -> Bodies:
@@ -104,23 +144,12 @@ def _bodies_on(snapshot: Snapshot, sheet: StoredSheet, filters: Filters) -> Bodi
     return bodies[filters.allows_places(middles) | bodies["lettered"]]
 
 
-def _claims(hits: Sequence[Hit], ids: dict[tuple[str, int], int], group: int) -> Claims:
-    boxes = np.reshape([hit.box for hit in hits], (-1, 2, 2))
-    sizes = np.reshape([hit.page_size for hit in hits], (-1, 1, 2))
-    sheets = [ids[hit.path, hit.page] for hit in hits]
-    return claims_of(sheets, boxes / sizes, [hit.score for hit in hits], group)
-
-
 def _places(snapshot: Snapshot, members: Bodies) -> Claims:
-    """Where some bodies lie, in the form of claims."""
-    pixels = np.array([snapshot.sheet(id).pixels * 2 for id in members["sheet"].tolist()])
-    return claims_of(members["sheet"], (members["box"] + (-1, -1, 1, 1)) / pixels, 0.0, 0)
-
-
-def _standing(held: Claims, found: list[Found]) -> list[int]:
-    """The groups that still have at least two spots."""
-    counts = np.bincount(held["group"][held["group"] != COUNTED], minlength=len(found))
-    return np.flatnonzero(counts >= 2).tolist()
+    """Where some bodies lie, as the claims that a search for them could be hoped to make."""
+    sheets = [snapshot.sheet(id) for id in members["sheet"].tolist()]
+    boxes = (members["box"] + (-3, -3, 3, 3)) / np.array([sheet.pixels * 2 for sheet in sheets])
+    inches = members["figure"] / np.array([sheet.dpi for sheet in sheets])
+    return claims_of(members["sheet"], boxes, _HOPED, inches, 0)
 
 
 def _example(snapshot: Snapshot, matcher: Matcher, members: Bodies) -> tuple[Example, Spot]:
