@@ -7,7 +7,6 @@ from ridgefind.engine.layers import Layers
 from ridgefind.engine.store.drawing import DrawingEntry
 from ridgefind.engine.store.labels import pack_labels
 from ridgefind.engine.store.rows import Description, Rows
-from ridgefind.engine.store.scan import scan
 from ridgefind.engine.store.snapshot import Snapshot
 from ridgefind.indexer import segments
 from ridgefind.indexer.jobs import DescribedSheet
@@ -117,16 +116,18 @@ def test_neighbours_may_all_lie_in_one_small_segment(tmp_path):
     assert not distances.any()
 
 
-@pytest.mark.parametrize(("count", "width"), [(1, 1), (33, 8), (70, 29), (5, 250)])
-def test_a_scan_gives_every_pair_in_order_with_its_exact_distance(count, width):
+@pytest.mark.parametrize(("count", "width"), [(1, 1), (48, 32), (1100, 32), (5, 250)])
+def test_a_range_search_gives_every_pair_in_order_with_its_exact_distance(tmp_path, count, width):
     rng = np.random.default_rng(count)
-    codes = rng.choice(np.array([0, 1, 127, 254, 255], np.uint8), (3001, width))
-    codes.flags.writeable = False
-    vectors = rng.choice([0, 128, 255], (count, width))
-    truth = ((codes[:, None].astype(np.int64) - vectors) ** 2).sum(axis=2)
-    for radius in (*np.quantile(truth, [0.02, 1], method="lower"), -1):
-        pieces = [(0, codes[:700]), (700, codes[700:])]
-        numbers, rows, distances = scan(pieces, vectors.astype(np.float32), radius)
+    codes = rng.choice(np.array([0, 1, 127, 254, 255], np.uint8), (4500, width))
+    with writing(tmp_path, create=True) as writer:
+        put(writer, str(tmp_path / "a.png"), Rows(np.zeros(len(codes), RECORD), (codes,)))
+        writer.commit()
+    vectors, exact = rng.choice([0, 128, 255], (count, width)), codes.astype(np.int64)
+    truth = (exact**2).sum(axis=1)[:, None] - 2 * exact @ vectors.T + (vectors**2).sum(axis=1)
+    table = Snapshot([tmp_path]).table("regions")
+    for radius in (*np.quantile(truth, [0.02, 0.2], method="lower"), -1):
+        numbers, rows, distances = table.within(vectors, radius)
         assert np.array_equal(np.c_[rows, numbers], np.argwhere(truth <= radius))
         assert np.array_equal(distances, truth[rows, numbers])
 

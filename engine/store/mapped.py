@@ -50,7 +50,7 @@ class MappedFile:
         self._verify(data, first + np.flatnonzero(self._unverified[first : last + 1].copy()))
         return data[start:stop]
 
-    def matrix(self, rows: int, width: int, wanted: Ints | range) -> Bytes:
+    def matrix(self, rows: int, width: int, wanted: Ints) -> Bytes:
         """The matrix that ends the file, in place. Only the `wanted` rows have been checked.
 
         The file then stays mapped until `evict`.
@@ -59,9 +59,7 @@ class MappedFile:
             data = self._kept = self._map()
         start = self.size - rows * width
         if left := np.count_nonzero(self._unverified):
-            if isinstance(wanted, range):
-                self.read(start + wanted.start * width, start + wanted.stop * width)
-            elif len(wanted) >= left:  # most blocks would be touched, so save finding out which
+            if len(wanted) >= left:  # most blocks would be touched, so save finding out which
                 self.read()
             else:
                 self._verify_runs(data, wanted * width + start, width)

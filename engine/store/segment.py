@@ -1,7 +1,6 @@
 """Reading one segment: which sheets it holds, their ink, and the rows of its tables."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Ints
 from ridgefind.engine.store.catalog import Catalog
@@ -48,22 +47,14 @@ class SegmentTable:
         self.files = [MappedFile(folder / each, catalog) for each in entry.file_names(name, layout)]
         self.distinct = entry.distinct[name]
 
-    def pointers(self, wanted: Ints | range) -> NDArray[np.uint32]:
-        """Where some rows' codes are among the distinct ones."""
-        pointers = self.files[_POINTERS].matrix(self.rows, 4, wanted).view("<u4")[:, 0]
-        return pointers[slice(wanted.start, wanted.stop) if isinstance(wanted, range) else wanted]
-
-    def distinct_codes(self, index: int) -> Bytes:
-        """All the codes of one FAISS index, in place."""
-        width = self.layout.width(index)
-        return self.files[index].matrix(self.distinct, width, range(self.distinct))
-
-    def read(self, index: int, rows: Ints | range, out: Bytes | None = None) -> Bytes:
-        """A copy of some rows' codes in one FAISS index or, for `RECORDS`, of their records."""
-        count = self.rows if index == RECORDS else self.distinct
-        places = np.asarray(rows if index == RECORDS else self.pointers(rows), np.int64)
-        matrix = self.files[index].matrix(count, self.layout.width(index), places)
-        return np.take(matrix, places, axis=0, out=out, mode="clip")
+    def read(self, index: int, rows: Ints, out: Bytes | None = None) -> Bytes:
+        """Some rows' codes in one FAISS index or, for `RECORDS`, their records as bytes."""
+        count = self.rows
+        if index != RECORDS:
+            pointers = self.files[_POINTERS].matrix(count, 4, rows).view("<u4")[:, 0]
+            count, rows = self.distinct, pointers.take(rows).astype(np.int64)
+        matrix = self.files[index].matrix(count, self.layout.width(index), rows)
+        return np.take(matrix, rows, axis=0, out=out, mode="clip")
 
     def evict(self) -> None:
         """Give back the memory that reading has taken."""

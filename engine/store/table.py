@@ -15,6 +15,10 @@ from ridgefind.engine.store.segment import RECORDS, SegmentTable
 # A table of more rows gives back each file's pages after use, and pays a little to map them again.
 _ROWS_KEPT_MAPPED = 1_000_000
 _SCAN_BYTES = 1 << 20  # `nearest` turns this many bytes of codes into floats at a time
+# FAISS searches for this many rows of 32 bytes with one matrix product. For fewer it uses a loop,
+# and for more it must merge results, and either is about half as quick.
+_RANGE_ROWS = 4096
+_CENTRE = 128  # taken from each component, so that floats hold every sum of squares exactly
 
 
 class Part(NamedTuple):
@@ -70,17 +74,14 @@ class Table:
         """The squared distances and rows of each vector's k nearest, padded with inf and -1."""
         import faiss
 
-        # Centred, so that the squares stay within the whole numbers that a float holds exactly.
-        queries = _rounded(vectors) - 128
+        queries = _rounded(vectors) - _CENTRE
         best = np.full((len(queries), k), np.inf, np.float32), np.full((len(queries), k), -1)
         for scope in self._scopes(sheets) if len(queries) else ():
             step = _SCAN_BYTES // scope.table.layout.width(index)
-            runs = (each[n : n + step] for each in scope.runs for n in range(0, len(each), step))
-            for run in runs:
-                codes = np.subtract(scope.table.read(index, run), 128, dtype=np.float32)
+            for rows, codes in _batches(scope, index, step):
                 with one_faiss_thread():
-                    distances, places = faiss.knn(queries, codes, min(k, len(run)))
-                best = _best(best, (distances, places + scope.first_row + run.start))
+                    distances, places = faiss.knn(queries, codes, min(k, len(rows)))
+                best = _best(best, (distances, rows[places]))
             self._relieve(scope.table)
         return best
 
@@ -94,19 +95,23 @@ class Table:
         self, vectors: ArrayLike, squared_radius: float, sheets: Iterable[int] | None = None
     ) -> Iterator[Pairs]:
         """The same a segment at a time, so that memory does not grow with the index."""
-        from ridgefind.engine.store.scan import repeated, scan
+        import faiss
 
-        queries = _rounded(vectors)
-        for table, first_row, runs in self._scopes(sheets) if len(queries) else ():
-            if sum(map(len, runs)) <= table.distinct:
-                pieces = ((first_row + run.start, table.read(0, run)) for run in runs)
-                found = scan(pieces, queries, squared_radius)
-            else:  # it is quicker to scan each distinct code once
-                found = scan([(0, table.distinct_codes(0))], queries, squared_radius)
-                pointers = [(first_row + run.start, table.pointers(run)) for run in runs]
-                found = repeated(found, pointers, table.distinct)
-            self._relieve(table)
-            yield Pairs(*found)
+        queries = _rounded(vectors) - _CENTRE
+        if not len(queries):
+            return
+        # FAISS is quickest with the few vectors as its index and the many rows as its queries.
+        probes = faiss.IndexFlatL2(queries.shape[1])
+        probes.add(queries)
+        limit = float(np.floor(squared_radius)) + 0.5  # distances are whole, and FAISS tests <
+        for scope in self._scopes(sheets):
+            found = []
+            for rows, codes in _batches(scope, 0, _RANGE_ROWS):
+                with one_faiss_thread():
+                    ends, distances, numbers = probes.range_search(codes, limit)
+                found.append(Pairs(numbers, rows.repeat(np.diff(ends.astype(np.int64))), distances))
+            self._relieve(scope.table)
+            yield Pairs.joined(found)
 
     @property
     def large(self) -> bool:
@@ -176,6 +181,14 @@ class Table:
             self._parts[n].table.read(index, wanted[run] - self._part_starts[n], found[run])
             self._relieve(self._parts[n].table)
         return found
+
+
+def _batches(scope: _Scope, index: int, size: int) -> Iterator[tuple[Ints, Floats]]:
+    """The numbers of a scope's rows and their centred codes in one index, so many at a time."""
+    rows = np.concatenate([np.arange(run.start, run.stop) for run in scope.runs])
+    for batch in np.split(rows, range(size, len(rows), size)):
+        codes = np.subtract(scope.table.read(index, batch), _CENTRE, dtype=np.float32)
+        yield batch + scope.first_row, codes
 
 
 def _rounded(vectors: ArrayLike) -> Floats:
