@@ -25,9 +25,10 @@ _MARGIN = 24  # A square is read this much wider, so that a stroke across its ed
 _COVER = 80  # A resampled pixel above this, of 255, is ink. Under half keeps hairlines.
 _SAMPLED_TILES = 24  # The tolerance is measured on about this many squares.
 _USUAL_SHARE = 0.9  # The misfit of this share of a square's ink is put down to noise.
-_SLACK = 1.5  # This is added to that misfit, since two plots of a line can differ by a pixel.
+_SLACK = 2.0  # This is added to that misfit, since resampling can move a line's edge this far.
+_PEN_SHARE = 0.7  # Or this share of the pen's width is, since a coarse original has fat lines.
 _MOST_TOLERANCE = 4.0
-_SPECK = 2.5  # A difference no longer than this many tolerances is dust, or a ragged edge.
+_SPECK = 2.0  # A difference no longer than this many tolerances is dust, or a ragged edge.
 _GAP = 12  # Differences that are about this close are reported as one.
 _COMMON, _REMOVED, _ADDED = (150, 150, 150), (220, 30, 30), (0, 150, 40)
 
@@ -169,15 +170,22 @@ class _Tiles(NamedTuple):
         for _, before, after in self.inked([corners[n] for n in order]):
             if before.any() and after.any():
                 apart = np.append(_distances(before)[after > 0], _distances(after)[before > 0])
-                usual.append(np.quantile(apart, _USUAL_SHARE))
+                slack = max(_SLACK, _PEN_SHARE * _pen(before), _PEN_SHARE * _pen(after))
+                usual.append(np.quantile(apart, _USUAL_SHARE) + slack)
             if len(usual) == _SAMPLED_TILES:
                 break
-        return min(float(np.quantile(usual or 0, 0.3)) + _SLACK, _MOST_TOLERANCE)
+        return min(float(np.quantile(usual or _SLACK, 0.3)), _MOST_TOLERANCE)
 
 
 def _distances(ink: Ink) -> Floats:
     """How far each pixel is from the nearest ink."""
     return np.asarray(cv2.distanceTransform(1 - ink, cv2.DIST_L2, cv2.DIST_MASK_3), np.float32)
+
+
+def _pen(ink: Ink) -> float:
+    """The usual width of the lines, which is about twice their area over their perimeter."""
+    edges = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
+    return 2 * int(ink.sum()) / max(int(edges), 1)
 
 
 def _core(square: Bytes) -> Bytes:
