@@ -13,7 +13,7 @@ CLAIM = np.dtype(
         ("box", "f8", 4),  # in fractions of the page
         ("score", "f8"),
         ("scale", "f8"),  # of the group's example
-        ("figure", "f8"),  # the length of the strokes that it explains, less any wires
+        ("figure", "f8"),  # inches of stroke that it explains, less any wires
         ("group", "i8"),
         ("hit", "i8"),  # its place among the group's hits
     ]
@@ -27,6 +27,8 @@ _APART = 4.0  # with this many times its area, it may merely lie over it, as a f
 _SPREAD = 1.7  # and its area may grow this many times as much as its strokes do...
 _SHRUNK = 0.6  # ...or by any amount, if the other is there only at this scale or less
 _BETTER = 0.05  # by how much a newcomer that is as full must outscore the spot's owner
+_ELABORATE = 1.1  # inches of stroke; a symbol with more is no mere part of one twice its area
+_SURE = 0.9  # a score that leaves no room for a twin of about the same fullness
 _MOSTLY = 0.7
 
 
@@ -59,6 +61,13 @@ def covered(claims: Claims, by: Claims) -> Flags:
     return np.isin(np.arange(len(claims)), _meetings(claims, by).new)
 
 
+def explained(claims: Claims, by: Claims) -> Flags:
+    """Which of some claims lie where another is sure, and is about as large and as full."""
+    new, old, areas = _meetings(claims, by)
+    alike = (claims["figure"][new] < _FULLER**1.5 * by["figure"][old]) & (areas > 1 / _APART)
+    return np.isin(np.arange(len(claims)), new[alike & (by["score"][old] >= _SURE)])
+
+
 def contest(held: Claims, claims: Claims) -> tuple[Flags, Flags]:
     """Which old claims stand, and which new ones, once a new group has bid for their spots."""
     new, old, areas = _meetings(claims, held)
@@ -66,6 +75,9 @@ def contest(held: Claims, claims: Claims) -> tuple[Flags, Flags]:
     counts = np.bincount(held["group"] - COUNTED)
     fullness = claims["figure"][new] / held["figure"][old]
     better = claims["score"][new] > held["score"][old] + _BETTER
+    # Of two that fit alike, a spot goes to the one that was cut out at its size.
+    resized = abs(np.log(held["scale"][old])) > abs(np.log(claims["scale"][new])) + 0.2
+    better |= resized & (claims["score"][new] > held["score"][old] - _BETTER / 2)
     real, wins = np.ones(len(new), bool), np.zeros(len(new), bool)
     for group in np.unique(groups).tolist():
         pairs, count = groups == group, counts[group - COUNTED]
@@ -78,6 +90,9 @@ def contest(held: Claims, claims: Claims) -> tuple[Flags, Flags]:
         full, area = np.median(fullness[pairs]), np.median(areas[pairs])
         # Strokes must grow with the area, or it is the same symbol with more of its wires.
         compact = area < _SPREAD * full or np.median(held["scale"][old[pairs]]) < _SHRUNK
+        # A room with its fittings is several symbols, however often they stand so.
+        if area > _APART / 2 and np.median(held["figure"][old[pairs]]) > _ELABORATE:
+            continue
         if full > (_FULLER**3 if mutual else _FULLER) and area > 0.8 and compact:
             wins[pairs] = True
         elif not mutual and full > 1 / _FULLER and area < 2:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from ridgefind.engine.arrays import Ints
+from ridgefind.engine.arrays import Doubles, Ints
 from ridgefind.engine.discovery.bodies import ALL_PENS, Bodies, windings
 from ridgefind.engine.discovery.wholeness import whole_sets
 from ridgefind.engine.text.lines import chains, groups
@@ -31,7 +31,10 @@ class Likes(NamedTuple):
 def likely_symbols(bodies: Bodies) -> list[Likes]:
     """The sets of likes that may be whole symbols, the likeliest first."""
     sets = _sets_of_likes(bodies)
-    merits = np.array([_merit(bodies, each) * _lettering_factor(bodies, each) for each in sets])
+    bold = _boldness(bodies)
+    merits = np.array(
+        [_merit(bodies, each) * _lettering_factor(bodies, bold, each) for each in sets]
+    )
     order = np.argsort(-merits, kind="stable")[: min(np.count_nonzero(merits > 0), _MOST_SETS)]
     whole = whole_sets(bodies, [sets[n].members for n in order], merits[order])
     return [sets[n] for n in order[whole]]
@@ -89,11 +92,11 @@ def _merit(bodies: Bodies, likes: Likes) -> float:
     if likes.loose and (wound < _PLAIN or figure < 0.6 * length):
         return 0.0
     copies = np.log(min(len(likes.members), 400)) * (0.7 if likes.loose else 1)
-    richness = np.log(min(wound, 14) / 2) * min(1.0, radius / 11)
+    richness = np.log(min(wound, 20) / 2) * min(1.0, radius / 11) * radius**0.15
     return float(copies * richness * (figure / length * min(own["ways"].mean(), 2)) ** 0.5)
 
 
-def _lettering_factor(bodies: Bodies, likes: Likes) -> float:
+def _lettering_factor(bodies: Bodies, bold: Doubles, likes: Likes) -> float:
     """A factor on the merit of what looks like writing, or like a frame that is cut to fit some."""
     own = bodies[likes.members[:_SAMPLE]]
     alone = np.mean((own["wires"] == 0) & (own["pen"] == ALL_PENS)) >= 0.5
@@ -102,4 +105,16 @@ def _lettering_factor(bodies: Bodies, likes: Likes) -> float:
         return 0.3
     if alone and np.median(own["blackness"]) > (0.15 if likes.loose else 0.25):
         return 0.3
+    if np.median(bold[likes.members[:_SAMPLE]]) > 1.4 and np.median(own["blackness"]) > 0.18:
+        return 0.6
     return 1.0
+
+
+def _boldness(bodies: Bodies) -> Doubles:
+    """How many times as wide as is usual on its sheet each body's lines are."""
+    areas = (bodies["box"][:, 2:] - bodies["box"][:, :2] + 8).prod(axis=1)
+    widths = (bodies["blackness"] * areas / bodies["length"]).astype(np.float64)
+    for rows in groups(np.arange(len(bodies)), bodies["sheet"]):
+        drawn = rows[~bodies["lettered"][rows]]
+        widths[rows] /= max(np.median(widths[drawn]), 1) if len(drawn) else 1
+    return widths

@@ -19,11 +19,12 @@ _MARGIN = 3
 
 
 class Specimen(NamedTuple):
-    """An example, its box on the sheet in pixels, and how much of its ink is not the body's."""
+    """An example, its box on the sheet in pixels, and its pixels of ink to one of the body's."""
 
     example: Example
     box: PixelBox
     clutter: float
+    figure: float  # the length of its strokes without the wires, as half that of their edges
 
 
 def surroundings(body: Any, width: int, height: int) -> PixelBox:
@@ -47,7 +48,7 @@ def specimen_of(body: Any, crop: Example, box: PixelBox) -> Specimen:
     leads = _leads(ink, inside, _lead(body)) | _leads(ink.T, inside.T, _lead(body)).T
     kept = own | leads
     if not own.any():
-        return Specimen(crop, box, np.inf)
+        return Specimen(crop, box, np.inf, 1.0)
     x, y, width, height = cv2.boundingRect(own.view(np.uint8))
     low, high = np.array([x, y]) - _MARGIN, np.array([x + width, y + height]) + _MARGIN
     if leads.any():  # a wire must run out of the picture, to be known for one
@@ -62,7 +63,9 @@ def specimen_of(body: Any, crop: Example, box: PixelBox) -> Specimen:
         pens=None if crop.pens is None else (crop.pens * kept)[window],
     )
     place = box[0] + x0, box[1] + y0, box[0] + x1, box[1] + y1
-    return Specimen(example, place, float(kept.sum() / body["length"]))
+    edges, _ = cv2.findContours(own.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    figure = max(1.0, sum(cv2.arcLength(edge, True) for edge in edges) / 2)
+    return Specimen(example, place, float(kept.sum() / body["length"]), figure)
 
 
 def _lead(body: Any) -> int:

@@ -16,11 +16,12 @@ from ridgefind.engine.discovery.claims import (
     claims_of,
     contest,
     covered,
+    explained,
     superseded,
 )
 from ridgefind.engine.discovery.likes import likely_symbols
 from ridgefind.engine.discovery.neighbours import agreement
-from ridgefind.engine.discovery.specimens import specimen_of, surroundings
+from ridgefind.engine.discovery.specimens import Specimen, specimen_of, surroundings
 from ridgefind.engine.errors import ExampleError
 from ridgefind.engine.example import Example
 from ridgefind.engine.progress import Progress
@@ -69,21 +70,19 @@ def survey(
     bodies = np.concatenate(cut)
     del cut
 
+    regions = snapshot.table("regions")
     groups, searches = _Groups(sheets, counted), 0
     for likes in likely_symbols(bodies):
         if searches >= budget or len(groups.standing()) >= limit:
             break
         members = bodies[likes.members]
-        places = _places(snapshot, members)
-        if not groups.has_room(places):
-            continue
-        if agreement(snapshot.table("regions"), members) < _LEAST_AGREEMENT:
-            continue
-        searches += 1
-        progress(len(sheets) + searches, steps)
         with contextlib.suppress(ExampleError):  # it is too plain or too small to search for
-            example, source = _example(snapshot, matcher, members)
-            groups.bid(Found(example, source, matcher.find(example)), places)
+            specimen, source = _cleanest(snapshot, matcher, members)
+            places = _places(snapshot, members, specimen.figure / specimen.example.dpi)
+            if groups.has_room(places) and agreement(regions, members) >= _LEAST_AGREEMENT:
+                searches += 1
+                progress(len(sheets) + searches, steps)
+                groups.bid(Found(specimen.example, source, matcher.find(specimen.example)), places)
     progress(steps, steps)
     return [groups.result(number) for number in groups.standing()[:limit]]
 
@@ -103,7 +102,8 @@ class _Groups:
 
     def has_room(self, places: Claims) -> bool:
         """Whether enough of a proposal's members are free, or could be won, to merit a search."""
-        return bool(contest(self._held, places)[1].mean() >= _KEPT)
+        free = contest(self._held, places)[1] & ~explained(places, self._held)
+        return bool(free.mean() >= _KEPT)
 
     def bid(self, found: Found, places: Claims) -> None:
         """Add a group if it wins enough of the members' `places` that it was proposed for."""
@@ -144,15 +144,14 @@ def _bodies_on(snapshot: Snapshot, sheet: StoredSheet, filters: Filters) -> Bodi
     return bodies[filters.allows_places(middles) | bodies["lettered"]]
 
 
-def _places(snapshot: Snapshot, members: Bodies) -> Claims:
+def _places(snapshot: Snapshot, members: Bodies, inches: float) -> Claims:
     """Where some bodies lie, as the claims that a search for them could be hoped to make."""
     sheets = [snapshot.sheet(id) for id in members["sheet"].tolist()]
     boxes = (members["box"] + (-3, -3, 3, 3)) / np.array([sheet.pixels * 2 for sheet in sheets])
-    inches = members["figure"] / np.array([sheet.dpi for sheet in sheets])
     return claims_of(members["sheet"], boxes, _HOPED, inches, 0)
 
 
-def _example(snapshot: Snapshot, matcher: Matcher, members: Bodies) -> tuple[Example, Spot]:
+def _cleanest(snapshot: Snapshot, matcher: Matcher, members: Bodies) -> tuple[Specimen, Spot]:
     """The cleanest picture of a few typical members, and its spot."""
     best = None
     for body in members[:_SPECIMENS]:
@@ -165,4 +164,4 @@ def _example(snapshot: Snapshot, matcher: Matcher, members: Bodies) -> tuple[Exa
         if best is None or specimen.clutter < best[0].clutter:
             best = specimen, (sheet.path, sheet.page, tuple((units * specimen.box).tolist()))
     assert best is not None
-    return best[0].example, best[1]
+    return best
