@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from commands import holds, invoke, records, run
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
+from upkeep import built
 
 from ridgefind.demo import draw_archive
 
@@ -170,3 +171,27 @@ def test_a_saved_query_keeps_its_filters_without_its_example_file(own_archive):
     again = records(invoke("search", "--saved", "scanned", "--json"))
     assert first
     assert again == [hit | {"query": "scanned"} for hit in first]
+
+
+def test_colour_and_letters_can_be_made_to_count(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sheet = Image.new("RGB", (900, 400), "white")
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(56)
+    for n, (letter, colour) in enumerate([("M", "red"), ("M", "red"), ("M", "blue"), ("G", "red")]):
+        x = 150 + 200 * n
+        pen.regular_polygon((x, 200, 60), 6, outline=colour, width=4)
+        pen.text((x, 200), letter, colour, font, anchor="mm")
+    sheet.save("motors.png", dpi=(300, 300))
+    built(".ridgefind", "motors.png").close()
+
+    def found(*options):
+        return len(
+            records(invoke("search", "motors.png", "--box", "80,130,220,270", "--json", *options))
+        )
+
+    assert found("--no-letters") == 4
+    assert found("--letters") == found("--no-letters", "--same-colour") == 3
+    assert found("--letters", "--same-colour", "--save", "red motors") == 2
+    saved = invoke("search", "--saved", "red motors")
+    assert "2 hits on 1 sheet" in saved.stderr
+    assert "its letters must match" in saved.stderr

@@ -29,7 +29,13 @@ export class Tiles {
     for (let level = top; level >= wanted; level--) {
       for (const { url, box } of visible(sheet, view, level)) {
         const image = this.#get(url, level === wanted || level === top);
-        if (image?.complete && image.naturalWidth) context.drawImage(image, ...toScreen(box));
+        if (!image?.complete || !image.naturalWidth) continue;
+        // Thin lines grow pale as they are reduced, so a reduced tile is multiplied by itself.
+        for (const blend of level > 1 ? ["source-over", "multiply"] : ["source-over"]) {
+          context.globalCompositeOperation = blend;
+          context.drawImage(image, ...toScreen(box));
+        }
+        context.globalCompositeOperation = "source-over";
       }
     }
   }
