@@ -337,3 +337,11 @@ def test_reading_leaves_the_standard_output_alone(read, monkeypatch):
     monkeypatch.setattr(Recorder, "_add", spy)
     read(schematic())
     assert outputs == {sys.stdout}
+
+
+def test_a_fine_hatch_in_a_heavy_pen_does_not_run_together(read):
+    document = schematic()
+    hatch = document.modelspace().add_hatch(dxfattribs={"lineweight": 50})
+    hatch.set_pattern_fill("USER", definition=[(90, (0, 0), (0.4, 0), [])])
+    hatch.paths.add_polyline_path([(10.1, 10), (18.1, 10), (18.1, 30), (10.1, 30)])
+    assert parts(read(document)[0].ink) == 3 + 20

@@ -20,6 +20,7 @@ from ridgefind.engine.sheets.sheet import DEFAULT_DPI, Label, Sheet
 
 _MARGIN = 16  # pixels
 _PENS = (2.0, 8.0)  # the thinnest and thickest, in pixels
+_HATCH_PEN = 1.5  # pixels, whatever its weight, so that a fine pattern does not run together
 _NEARBY = 8  # shapes drawn just before or after a fill, which may be of the same symbol
 _LARGEST_PART = 250  # pixels across; a larger fill is no solid part of a symbol
 _TINT = 160  # a fill with every channel this light is a tint, like the body of a component
@@ -57,6 +58,7 @@ def _draw(tracing: Tracing, part: Part, origin: Vec2, width: int, height: int) -
                 raw.FPDFPath_SetDrawMode(path, raw.FPDF_FILLMODE_ALTERNATE, False)
             else:
                 pen = min(max(shape.weight * PIXELS_PER_MM, _PENS[0]), _PENS[1])
+                pen = _HATCH_PEN if shape.entity == "HATCH" else pen
                 raw.FPDFPageObj_SetStrokeColor(path, *_pen(shape.colour))
                 raw.FPDFPageObj_SetStrokeWidth(path, pen)
                 raw.FPDFPageObj_SetLineCap(path, raw.FPDF_LINECAP_ROUND)
