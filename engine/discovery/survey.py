@@ -33,6 +33,7 @@ _SEARCHES_A_GROUP = 1.5  # on average; it bounds the time that hopeless proposal
 _SPECIMENS = 4  # members of which the cleanest becomes the example
 _LEAST_AGREEMENT = 0.25
 _HOPED = 0.9  # the score that a symbol is expected to give the bodies that it was proposed from
+_GREEDY = 2.5  # spots that a group may take from others, for each of its members
 _KEPT = 0.4  # a group that wins a smaller share of its own members was a part, or a duplicate
 
 
@@ -113,6 +114,10 @@ class _Groups:
         held = self._held[~np.isin(self._held["group"], replaced)]
         stands, admitted = contest(held, claims)
         if admitted.sum() < 2 or covered(places, claims[admitted]).mean() < _KEPT:
+            return
+        # If it takes far more spots than it had members, the matcher is overlooking what sets it
+        # apart, such as a junction dot beside a capacitor.
+        if np.count_nonzero(~stands) > _GREEDY * (len(places) + 3):
             return
         number = min(replaced, default=len(self._found))  # it takes their rank too
         claims["group"] = number
