@@ -18,7 +18,7 @@ from ridgefind.engine.search import examine, scoring
 from ridgefind.engine.store.snapshot import Snapshot
 from ridgefind.engine.synthetic.scenes import Copy, random_scene
 
-QUERIES = 10  # of one scene
+QUERIES = 12  # of one scene
 
 
 class Query(NamedTuple):
@@ -114,7 +114,8 @@ def judge(query: Query, sheets: Ints, boxes: Doubles, flaws: Floats) -> tuple[In
     """The copy under each box, whether that is the wanted symbol, and how much the verdict counts.
 
     Of several poses on one copy, only those with the fewest flaws count. A part of a larger symbol,
-    and a near twin in a hand's drawing, are wrong only in part.
+    and a near twin in a hand's drawing, are wrong only in part. A plotted twin counts more, and so
+    does a sheet without the symbol, since archives hold more of those than scenes do.
     """
     labels, families, places = (np.array([copy[n] for copy in query.copies]) for n in range(3))
     drawn, found = _padded(np.array([copy.box for copy in query.copies])), _padded(boxes)[:, None]
@@ -127,10 +128,11 @@ def judge(query: Query, sheets: Ints, boxes: Doubles, flaws: Floats) -> tuple[In
     np.minimum.at(fewest, under[right], flaws[right])
     weights[np.where(right, flaws > fewest[under] + 0.01, same & (overlap > 0.3))] = 0
     within = (shared > 0.9 * _area(found)) & (_area(drawn) > 2 * _area(found))
-    partly = (within & (labels != query.copy.label)).any(axis=1)
-    if query.kind in ("drafted", "freehand"):
-        partly |= (overlap > 0.35) & (families[under] == query.copy.family)
-    return np.where(right, under, -1), right, weights * np.where(partly & ~right, 0.3, 1)
+    twin = ~same & (overlap > 0.3) & (families[under] == query.copy.family)
+    part = (within & (families != query.copy.family)).any(axis=1)
+    by_hand, absent = query.kind in ("drafted", "freehand"), ~np.isin(sheets, sheets[right])
+    wrong = np.where(twin, 0.4 if by_hand else 2, np.where(part, 0.3, 1)) * np.where(absent, 1.5, 1)
+    return np.where(right, under, -1), right, weights * np.where(right, 1, wrong)
 
 
 def _padded(boxes: Doubles) -> Doubles:

@@ -4,11 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 from numpy.typing import NDArray
 
 from ridgefind.engine.kernel_cache import KernelCache
-from ridgefind.engine.progress import COMPILING, log_once
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,15 +41,3 @@ def put(table: NDArray[Any], row: int, values: tuple[Any, ...]) -> None:
     """`table[row] = values`, for values of one type, in a form that compiles and runs faster."""
     for column in range(len(values)):
         table[row, column] = values[column]
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].py_func.__module__.startswith("ridgefind."):
-            log_once(COMPILING)
-
-    def on_end(self, compilation: Any) -> None:
-        """Only the start is news."""
-
-
-event.register("numba:compile", _Announcer())

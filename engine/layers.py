@@ -32,7 +32,7 @@ def grey_picture(ink: Ink, shade: Ink) -> Bytes:
 
 
 class Layers:
-    """A view of the bytes: the width and height, where each part ends, the edges, and the blocks."""
+    """Stored bytes: the width and height, where each part ends, the edges, and the blocks."""
 
     def __init__(self, data: memoryview) -> None:
         self._data = data

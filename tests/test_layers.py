@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from ridgefind.engine import bitmap, layers
+from ridgefind.engine import layers
 from ridgefind.engine.layers import Layers
+from ridgefind.engine.sheets.pens import PALETTE
 
-SHAPES = [(1, 1), (8, 8), (7, 9), (1, 700), (700, 1), (64, 256), (131, 277)]
+SHAPES = [(1, 1), (8, 8), (7, 9), (1, 700), (700, 1), (64, 256), (131, 277), (600, 530)]
 MARGIN = 20
 
 
@@ -29,37 +30,30 @@ def cut(ink, x0, y0, x1, y1):
     return np.pad(ink, MARGIN)[MARGIN + y0 : MARGIN + y1, MARGIN + x0 : MARGIN + x1]
 
 
+@pytest.mark.parametrize("offset", [0, 3])
 @pytest.mark.parametrize("density", [0, 0.003, 0.1, 1])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_any_box_reads_as_a_slice(shape, density):
+def test_layers_come_back_from_bytes_at_any_alignment(shape, density, offset):
     ink = speckled(shape, density)
-    packed = bitmap.pack(ink)
-    assert np.array_equal(bitmap.unpack(packed, 0, 0, *shape[::-1]), ink)
-    for x0, y0, x1, y1 in boxes(shape):
-        expected = cut(ink, x0, y0, x1, y1)
-        assert np.array_equal(bitmap.unpack(packed, x0, y0, x1, y1), expected)
-        assert bitmap.any_set(packed, x0, y0, x1 - 1, y1 - 1) == expected.any()
-
-
-def test_the_order_in_memory_does_not_matter():
-    ink = speckled((50, 70), 0.1)
-    assert np.array_equal(bitmap.pack(np.asfortranarray(ink)), bitmap.pack(ink))
-
-
-def test_blank_paper_takes_a_thirtieth_of_a_bit_a_pixel():
-    assert 8 * bitmap.pack(np.zeros((2000, 3000), np.uint8)).nbytes < 2000 * 3000 / 30
-
-
-@pytest.mark.parametrize("offset", [0, 3])
-@pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_layers_come_back_from_bytes_at_any_alignment(shape, offset):
-    linework, lettering, shade = (speckled(shape, 0.05, seed) for seed in range(3))
-    stored = bytes(offset) + Layers.of(linework, lettering, shade).to_bytes()
+    shade = speckled(shape, 0.05, seed=1) & ~ink
+    pens = ink * np.random.default_rng(2).integers(len(PALETTE), size=shape, dtype=np.uint8)
+    stored = bytes(offset) + Layers.of(ink, shade, pens, b"edge").to_bytes()
     read = Layers.from_bytes(memoryview(stored)[offset:])
-    assert np.array_equal(read.ink(), linework | lettering)
-    assert np.array_equal(bitmap.unpack(read.shade, *read.bounds), shade)
+    assert bytes(read.edges) == b"edge"
+    for image, given in zip(read.images(), (ink, shade, pens), strict=True):
+        assert np.array_equal(0 * ink if image is None else image, given)
     for box in boxes(shape):
-        assert np.array_equal(read.ink(box), cut(linework | lettering, *box))
+        assert np.array_equal(read.ink(box), cut(ink, *box))
+
+
+def test_blank_paper_takes_little_room():
+    assert 8 * len(Layers.of(np.zeros((2000, 3000), np.uint8)).to_bytes()) < 2000 * 3000 / 30
+
+
+def test_a_picture_shows_each_pen_in_its_tone():
+    pens = np.arange(len(PALETTE), dtype=np.uint8)[None]
+    read = Layers.of(np.ones_like(pens), None, pens)
+    assert np.array_equal(read.picture(read.bounds, len(PALETTE), 1, colour=True)[0], PALETTE)
 
 
 def test_missing_layers_are_blank():
@@ -72,4 +66,4 @@ def test_a_picture_made_in_bands_is_the_one_made_whole(monkeypatch):
     ink, shade = speckled((240, 320), 0.1), speckled((240, 320), 0.5, seed=1)
     whole = cv2.resize(layers.grey_picture(ink, shade), (80, 60), interpolation=cv2.INTER_AREA)
     monkeypatch.setattr(layers, "_BAND_PIXELS", 7000)
-    assert np.array_equal(Layers.of(ink, None, shade).picture((0, 0, 320, 240), 80, 60), whole)
+    assert np.array_equal(Layers.of(ink, shade).picture((0, 0, 320, 240), 80, 60), whole)

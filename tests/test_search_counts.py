@@ -75,10 +75,7 @@ def test_a_hit_scores_the_same_whatever_else_is_indexed(index, tmp_path):
         apart, together = (on(each.search(ZENER).hits, "one page.pdf") for each in (small, index))
     assert len(apart) == 4
     assert len(together) == 4
-    for hit in apart:  # another region may propose it, and the fit then ends a hair away
-        twin = min(together, key=lambda other: abs(np.subtract(other.box, hit.box)).max())
-        assert twin.box == pytest.approx(hit.box, abs=0.25)
-        assert twin.score == pytest.approx(hit.score, abs=0.02)
+    assert [(hit.box, hit.score) for hit in apart] == [(hit.box, hit.score) for hit in together]
 
 
 def test_the_review_band_and_the_misses_lie_just_under_the_threshold(demo_index):
@@ -129,8 +126,7 @@ def test_top_gives_so_many_of_a_symbol_that_is_nowhere(demo_index):
 @pytest.mark.parametrize("name", ["zener", "lamp", "resistor"])
 def test_the_top_are_the_head_of_the_whole_ranking(demo_index, name):
     whole, top = (demo_index.search(draw_model(name), top=top) for top in (None, 3))
-    scores = [hit.score for hit in whole.hits[:3]]
-    assert [hit.score for hit in top.hits] == pytest.approx(scores, abs=0.02)
+    assert top.hits == whole.hits[:3]
 
 
 @pytest.mark.parametrize(
@@ -148,6 +144,12 @@ def test_paths_and_pages_choose_the_sheets(index, limits, sheets, top):
     hits = index.search(ZENER, top=top, filters=Filters(**limits)).hits
     assert {(Path(hit.path).stem, hit.page) for hit in hits} <= sheets
     assert len(hits) == (top or 4 * len(sheets))
+
+
+def test_a_folder_above_the_archive_is_not_part_of_a_path(index):
+    above = index.folders[0].parent
+    assert len(index.search(ZENER, filters=Filters(skip_paths=[above.name])).hits) == 16
+    assert len(index.search(ZENER, filters=Filters(paths=[f"{above}/sheets/old"])).hits) == 8
 
 
 def test_filters_that_leave_no_sheet_are_an_error_and_not_a_count_of_none(index):

@@ -30,6 +30,10 @@ def pumps(tmp_path_factory):
         yield index
 
 
+def spots(hits):
+    return {hit.spot for hit in hits}
+
+
 def test_a_further_example_adds_its_own_hits(legend):
     hits = legend.search(draw_model("zener"), like=[draw_model("rectifier")]).hits
     both = [stamp for stamp in LEGEND.stamps if stamp.name in ("zener", "rectifier")]
@@ -53,13 +57,37 @@ def test_a_counter_example_that_is_nowhere_changes_no_hit(pumps):
     assert_finds(pumps.search(draw_model("pump"), unlike=[draw_model("coil")]).hits, PUMPS)
 
 
-def test_a_few_marks_settle_the_unmarked_hits_too(pumps):
+def test_marks_settle_only_their_own_hits_and_offer_the_rest(pumps):
     untaught = pumps.search(draw_model("pump"))
     is_round = centres(untaught.hits, PUMPS).imag > 20
     right = [hit for hit, keep in zip(untaught.hits, is_round, strict=True) if keep]
     wrong = [hit for hit in untaught.hits if hit not in right]
-    assert_finds(untaught.marked(right[:3], wrong[:3]).hits, ROUND_PUMPS)
+    marked = untaught.marked(right[:3], wrong[:3])
+    assert spots(marked.hits) == spots(right + wrong[3:])
+    assert spots(marked.hits[: len(right)]) == spots(right), "the ranking is reordered at once"
+    assert (marked.offer.add, spots(marked.offer.drop)) == ([], spots(wrong[3:]))
+    assert_finds(marked.taught().hits, ROUND_PUMPS)
+    assert not marked.taught().offer
     assert_finds(untaught.hits, PUMPS)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_further_right_mark_never_takes_away(legend, seed):
+    ranking = legend.search(draw_model("diode"), top=25)
+    first, *others = np.random.default_rng(seed).permutation(np.array(ranking.hits, object))[:6]
+    ranking = legend.search(draw_model("diode")).marked(wrong=[first])
+    for hit in others:
+        before, ranking = spots(ranking.taught().hits), ranking.marked(right=[hit])
+        assert spots(ranking.taught().hits) >= before
+
+
+def test_a_counter_example_never_adds_a_hit(legend):
+    alone = spots(legend.search(draw_model("gate-valve")).hits)
+    assert len(alone) == 4
+    for name in ("globe-valve", "diode", "gate-valve"):
+        assert (
+            spots(legend.search(draw_model("gate-valve"), unlike=[draw_model(name)]).hits) == alone
+        )
 
 
 def test_a_mark_is_obeyed_and_the_later_one_wins(legend):

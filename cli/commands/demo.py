@@ -49,7 +49,7 @@ def demo(
         Listing(index).show_hits(_FIRST, index.search(examples[_FIRST], top=5))
 
         print(
-            "\nEvery symbol in examples/, counted on the plots, the scans, the plan and the inked sheet:\n",
+            "\nEvery symbol in examples/, counted on all the sheets:\n",
             flush=True,
         )
         rows = [

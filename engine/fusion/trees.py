@@ -19,7 +19,7 @@ FOLDER = Path(__file__).with_name("fitted")
 
 
 class Trees(NamedTuple):
-    """Complete trees of one depth, a row each. Node n leads to 2n + 1, or past its cut to 2n + 2."""
+    """Complete trees of one depth, a row each. Node n leads to 2n + 1 or 2n + 2."""
 
     inputs: list[str]
     columns: Bytes  # which input each node tests

@@ -6,6 +6,7 @@ that it spoils no neighbour's. Each stroke and corner has a group, which is 0 un
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Flags, Ints
@@ -68,10 +69,18 @@ def find_discs(parts: Parts, chosen: Flags, *, pairs: bool = True, mend: bool = 
 
 
 def hole_discs(contours: Contours, chosen: Flags, pen: float) -> Figure:
-    """A disc on each hole among the chosen edges, blind to all that touches or surrounds it."""
+    """A disc on the convex hull of each hole among the chosen edges, blind to all else."""
     kept = np.flatnonzero(chosen & (contours.areas[contours.polygons] < -_LEAST_HOLE))
-    holes = np.unique(contours.polygons[kept], return_inverse=True)[1]
-    lines, lengths = contours.lines[kept].astype(float), contours.lengths[kept]
+    outlines = np.split(
+        contours.lines[kept, :2], np.flatnonzero(np.diff(contours.polygons[kept])) + 1
+    )
+    hulls = [cv2.convexHull(each)[:, 0] for each in outlines if len(each) > 2]
+    counts = np.array([len(each) for each in hulls], np.int64)
+    holes, corners = np.repeat(np.arange(len(hulls)), counts), np.vstack([np.zeros((0, 2)), *hulls])
+    following = np.arange(len(holes)) + 1
+    following[np.cumsum(counts) - 1] -= counts
+    lines = np.hstack([corners, corners[following]])
+    lengths = np.hypot(*(corners[following] - corners).T)
     middles = lines.view(complex).mean(axis=1)
 
     def mean(values: Doubles) -> Doubles:

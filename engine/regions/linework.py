@@ -25,7 +25,7 @@ _SPREAD = 1.0  # how many of the eight directions, on each side of its own, an e
 
 
 class Grid(NamedTuple):
-    """The edges in order of cell, and where each cell's start. Lettering follows in a second grid."""
+    """The edges in order of cell, and where each cell's start. Lettering has a second grid."""
 
     edges: Bytes
     starts: NDArray[np.uint32]

@@ -17,8 +17,8 @@ PHASES = 6
 REGION = np.dtype(
     [("x", "f4"), ("y", "f4"), ("radius", "f2"), ("direction", "f2"), ("phases", "i1", 2 * PHASES)]
 )
-# The last two components of a coarse vector. Regions of different kinds never match. A handicap adds
-# to every distance, so it narrows the search for that region; see `views.with_handicaps`.
+# The last two components of a coarse vector. Regions of different kinds never match. A handicap
+# adds to every distance, so it narrows the search for that region; see `views.with_handicaps`.
 KIND, HANDICAP = -2, -1
 
 _SIDE = 24

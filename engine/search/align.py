@@ -73,7 +73,7 @@ class Scratch(NamedTuple):
 def gather(grid: Grid, field: Field, pose: Floats, inset: float, grids: int, edges: Floats) -> int:
     """Bring the edges that a pose puts within the field, less an inset, into the template's frame.
 
-    Each row of `edges` gets a start, a span and the edge's number. With 1 for `grids` the lettering is
+    Each row of `edges` gets a start, a span and the edge's number. With 1 for `grids` lettering is
     left out, and with 2 it is taken. Returns how many edges there are, or none if the place is far
     busier than the template.
     """

@@ -10,7 +10,7 @@ from ridgefind.engine.example import Example
 from ridgefind.engine.regions.linework import unpack_linework
 from ridgefind.engine.search import rescore
 from ridgefind.engine.search.align import POSE, XX, XY, YX, YY, Scratch
-from ridgefind.engine.search.locate import locate
+from ridgefind.engine.search.locate import LENIENT, effort_for, locate
 from ridgefind.engine.search.measure import DIFFERENCES, PATCH, measure
 from ridgefind.engine.search.retrieve import retrieve
 from ridgefind.engine.store.snapshot import Snapshot
@@ -46,14 +46,15 @@ class Examined(NamedTuple):
 def examine(
     snapshot: Snapshot, query: Query, sheets: Sequence[int], lenient: bool = False
 ) -> Examined:
-    """Every pose that passes the tests on some sheets or, if `lenient`, the best whatever they are."""
+    """Every pose that passes the tests on some sheets or, if `lenient`, the best there are."""
     template, probes, patch = query
     scratch = Scratch.sized(template.fine)
     shapes = (0,), (0, POSE), (0, len(DIFFERENCES) + 1), (0, PATCH, PATCH)
     found = [tuple(np.zeros(shape, np.float32) for shape in shapes)]
     for matches in retrieve(snapshot.table("regions"), probes, sheets, 1.3 if lenient else 1):
         linework = unpack_linework(snapshot.layers(matches.sheet).edges)
-        poses = locate(template, probes, linework, matches, scratch, lenient)
+        effort = LENIENT if lenient else effort_for(linework)
+        poses = locate(template, probes, linework, matches, scratch, effort)
         if len(poses):
             differences, patches = measure(
                 linework.grid, template.fine, template.depths, template.radius, scratch, poses

@@ -1,7 +1,7 @@
 """Relevance feedback: what a few right and wrong marks say of the other candidates.
 
-A mark speaks only for what looks like it. Each candidate is compared with its nearest right mark and
-its nearest wrong one, and the example itself counts as a right mark. So a further right mark can
+A mark speaks only for what looks like it. Each candidate is compared with its nearest right mark
+and its nearest wrong one, and the example itself counts as right. So a further right mark can
 only raise a candidate, and a further wrong one can only lower it.
 """
 

@@ -93,7 +93,7 @@ class Filters:
 def _matches(sheet: StoredSheet, globs: Sequence[str]) -> bool:
     """Whether a glob matches a run of the path's parts within the archive: `old`, `*.pdf`, `a/b-?`.
 
-    A path from the working folder or from the root matches too, but not the folders above an archive.
+    A path from the working folder or from the root matches too, but no folder above the archive.
     """
     inner = f"/{sheet.archive_path}/"
     wholes = [f"{path.as_posix()}/" for path in (Path(sheet.path), Path(sheet.path).absolute())]

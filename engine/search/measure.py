@@ -1,9 +1,11 @@
 """How an aligned pose differs from the template: the raw evidence that the classifiers weigh.
 
-The pose is fitted exactly, as a plotter would have drawn the symbol, and then bent, as a hand would.
+The pose is fitted exactly, as a plotter would draw the symbol, and then bent, as a hand would.
 What the template has and the sheet lacks is missing, and the converse is extra. Extra ink is sorted
 by what else it could be: lettering, another pen's work, or a line that runs on past the symbol.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +32,6 @@ PATCH = 32  # pixels a side of the picture that is rescored
 _TOLERANCES = (0.25, 0.5, 1.0, 2.0, 4.0)
 _KNOT = 9.0  # units between the knots of the bending
 _SPOT = 4.0  # units; differences are also totalled in squares of twice this side
-_STRANGERS = ("letters", "other pens", "crossing", "leads", "attached", "loose")
-_ZONES = ("inside", "rim", "around")
 
 DIFFERENCES = (
     *("pixels", "stretch", "pen", "bending"),
@@ -39,21 +39,28 @@ DIFFERENCES = (
     *(f"lost {what}" for what in ("body", "leads", "marks", "sure", "unhidden", "spot", "grossly")),
     *(f"found on {what}" for what in ("leads", "crossing", "letters", "other pens", "other parts")),
     "part's size",
-    *(f"{kind} {zone}" for kind in _STRANGERS for zone in _ZONES),
+    *(
+        f"{kind} {zone}"
+        for kind in ("letters", "other pens", "crossing", "leads", "stubs", "attached", "loose")
+        for zone in ("inside", "rim", "around")
+    ),
     *("extra spot", "gross extra", "faint extra", "surroundings found", "marks found"),
     *("family", "squeeze", "shear"),
 )
-_EXACT, _BENT, _LOST, _FOUND, _EXTRA, _LAST = map(
-    DIFFERENCES.index,
-    (
-        "exact roughness",
-        "bent roughness",
-        "lost body",
-        "found on leads",
-        "letters inside",
-        "extra spot",
-    ),
-)
+
+
+class _Runs(NamedTuple):
+    """Where each run of the DIFFERENCES starts."""
+
+    exact: int = DIFFERENCES.index("exact roughness")
+    bent: int = DIFFERENCES.index("bent roughness")
+    lost: int = DIFFERENCES.index("lost body")
+    found: int = DIFFERENCES.index("found on leads")
+    extra: int = DIFFERENCES.index("letters inside")
+    last: int = DIFFERENCES.index("extra spot")
+
+
+_AT = _Runs()
 
 
 @kernel
@@ -74,18 +81,18 @@ def measure(
             align.pair_up(field, scratch, count, tolerance)
             align.refit(field, scratch, count, pose, tolerance)
         align.pair_up(field, scratch, count, 1.0)
-        _closeness(field, scratch, row[_EXACT:])
+        _closeness(field, scratch, row[_AT.exact :])
         scale = align.scale_of(pose)
         squeeze, shear = align.stretch_of(pose)
         row[0], row[1], row[2] = scale * SIZE, np.hypot(squeeze, shear), pose[align.PEN]
         for tolerance in (2.0, 1.2):
-            if row[_EXACT] * scale > 0.22:  # below this, only the pixels' own steps are left
+            if row[_AT.exact] * scale > 0.22:  # below this, only the pixels' own steps are left
                 row[3] += _bend(field, scratch, count, knots, tolerance)
                 align.pair_up(field, scratch, count, tolerance)
-        _closeness(field, scratch, row[_BENT:])
-        slack = min(max(0.6, 0.9 / scale) + 2.5 * row[_BENT], 6.0)
+        _closeness(field, scratch, row[_AT.bent :])
+        slack = min(max(0.6, 0.9 / scale) + 2.5 * row[_AT.bent], 6.0)
         pen, part = _main_ink(field, scratch, slack, votes)
-        row[_EXTRA - 1] = part / 16 - np.log2(scale * SIZE)
+        row[_AT.extra - 1] = part / 16 - np.log2(scale * SIZE)
         row[-3], row[-2], row[-1], spots[:] = pen, squeeze, shear, 0
         _extra(field, depths, radius, scratch, count, slack, pen, part, spots, row, patches[n])
         _missing(field, depths, scratch, slack, pen, part, spots, row)
@@ -236,19 +243,23 @@ def _extra(
         if amount < 1:
             shown = (1 - amount) * field.points[scratch.owners[sample], WEIGHT]
         if amount > 0 and depth < 8:
-            kind = 4 if samples[sample, PART] == part else 5
+            kind = 5 if samples[sample, PART] == part else 6
             ends = _ends_outside(field, depths, samples, sample)
-            kind = 0 if tag >= LETTER else 1 if tag != pen else 4 - ends if ends else kind
+            short = abs(samples[sample, align.BACK] + samples[sample, align.FORTH]) < 0.8 * SIZE
+            kind = 2 if ends == 2 else 3 + short if ends else kind
+            kind = 0 if tag >= LETTER else 1 if tag != pen else kind
             zone = 0 if depth < -1 else 1 if depth < 3 else 2
-            row[_EXTRA + 3 * kind + zone] += amount * field.step
-            if kind < 4:
+            row[_AT.extra + 3 * kind + zone] += amount * field.step
+            if kind < 5:
                 _add_spot(field, spots, x, y, 0, amount * field.step)
             elif zone < 2:
-                row[_LAST] = max(row[_LAST], _add_spot(field, spots, x, y, 1, amount * field.step))
-                row[_LAST + 1] += field.step * (samples[sample, APART] > 4 * slack**2)
+                row[_AT.last] = max(
+                    row[_AT.last], _add_spot(field, spots, x, y, 1, amount * field.step)
+                )
+                row[_AT.last + 1] += field.step * (samples[sample, APART] > 4 * slack**2)
                 shown += amount
         if samples[sample, APART] > 0.3 * slack**2 and depth < 3 and tag == pen:
-            row[_LAST + 2] += field.step * (1 - amount)
+            row[_AT.last + 2] += field.step * (1 - amount)
         draw(patch, x / radius, y / radius, shown * field.step / radius)
 
 
@@ -284,15 +295,15 @@ def _missing(
         amount = min(max(scratch.squares[point] / slack**2 - 0.5, 0.0), 1.0)
         lost = amount * chance * field.step
         doubtful, marks = doubtful + 1 - chance, marks + (kind == MARK)
-        row[_LAST + 3] += (1 - amount) * (1 - chance)
-        row[_LAST + 4] += (1 - amount) * (kind == MARK)
+        row[_AT.last + 3] += (1 - amount) * (1 - chance)
+        row[_AT.last + 4] += (1 - amount) * (kind == MARK)
         if amount > 0:
-            row[_LOST + kind] += lost
+            row[_AT.lost + kind] += lost
             lost *= chance**3
-            row[_LOST + 3] += lost
-            row[_LOST + 4] += lost / (1 + _add_spot(field, spots, x, y, 0, 0.0) / _SPOT)
-            row[_LOST + 5] = max(row[_LOST + 5], _add_spot(field, spots, x, y, 2, lost))
-            row[_LOST + 6] += lost * (scratch.squares[point] > 4 * slack**2)
+            row[_AT.lost + 3] += lost
+            row[_AT.lost + 4] += lost / (1 + _add_spot(field, spots, x, y, 0, 0.0) / _SPOT)
+            row[_AT.lost + 5] = max(row[_AT.lost + 5], _add_spot(field, spots, x, y, 2, lost))
+            row[_AT.lost + 6] += lost * (scratch.squares[point] > 4 * slack**2)
         if amount < 1 and kind == BODY:
             sample, weight = scratch.partners[point], chance**2
             ends, tag = _ends_outside(field, depths, samples, sample), int(samples[sample, TAG])
@@ -300,9 +311,9 @@ def _missing(
             for n, flag in enumerate(
                 (ends == 1, ends == 2, tag >= LETTER, tag % LETTER != pen, elsewhere)
             ):
-                row[_FOUND + n] += weight * flag
+                row[_AT.found + n] += weight * flag
             body += weight
     for n in range(5):
-        row[_FOUND + n] /= body
-    row[_LAST + 3] /= doubtful + 3
-    row[_LAST + 4] = (row[_LAST + 4] + 1) / (marks + 1)
+        row[_AT.found + n] /= body
+    row[_AT.last + 3] /= doubtful + 3
+    row[_AT.last + 4] = (row[_AT.last + 4] + 1) / (marks + 1)

@@ -21,8 +21,8 @@ def propose(
 ) -> Floats:
     """The poses that put a probe on its region, and most key points on edges that run their way.
 
-    Row n of `probes` and of `regions` is a disc, as `vectors.placements` gives it. A pose's merit is
-    the share of the key points that find an edge, and a little for how well the phases agree. At most
+    Row n of `probes` and of `regions` is a disc, as `vectors.placements` gives it. A pose's merit
+    is the share of the key points that find an edge, less a little if the phases disagree. At most
     a share `misses` of them may find none.
     """
     poses = np.zeros((_KEPT * len(regions), POSE), np.float32)

@@ -17,8 +17,8 @@ from ridgefind.engine.search.hit import Hit, Spot
 from ridgefind.engine.template.template import Template
 from ridgefind.engine.text.globs import TextGlob
 
-REVIEW_BAND = 0.3  # how far under the threshold a candidate still deserves a look
-_BEATEN = 0.15  # a factor on the score where another symbol fits better: under the review band
+REVIEW_BAND = 0.12  # how far under the threshold a candidate still deserves a look
+_BEATEN = 0.25  # a factor on the score where another symbol fits better: under any threshold
 
 
 class Offer(NamedTuple):
@@ -59,7 +59,7 @@ class Ranking:
 
     @cached_property
     def weights(self) -> Mapping[str, float]:
-        """Of each of a hit's measures. Before any mark, the score is their weighted geometric mean."""
+        """Of each of a hit's measures. Unmarked, the score is their weighted geometric mean."""
         right, wrong = self._marks
         if self._guided:
             wrong = np.append(wrong, np.flatnonzero(self._lost)[:1])
@@ -192,7 +192,7 @@ class Ranking:
 
 
 def compete(rankings: Mapping[str, Ranking]) -> dict[str, Ranking]:
-    """Several symbols' rankings, in which a spot that another symbol fits better is not accepted."""
+    """Several symbols' rankings, in which a spot that another fits better is not accepted."""
     every = list(rankings.values())
     losses = (
         beaten([each._found for each in every], [each._lost for each in every]) if every else []

@@ -43,7 +43,7 @@ def with_totals(evidence: Evidence, facts: dict[str, float]) -> Evidence:
         "grain": grain,
         "roughness in pixels": full["exact roughness"] * grain,
         "own extra": _total(full, ("attached", "loose")),
-        "foreign": _total(full, ("letters", "other pens", "crossing", "leads")),
+        "foreign": _total(full, ("letters", "other pens", "crossing", "leads", "stubs")),
     }
     length = facts["body's length"] + facts["leads' length"] + 10
     for name in (

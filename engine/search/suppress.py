@@ -101,7 +101,7 @@ def winners(sheets: Ints, bodies: Doubles, merits: Doubles) -> Flags:
 
 @borrowing
 def _claim(sheets: Ints, bodies: Doubles, order: Ints, claimed: Flags, kept: Flags) -> None:
-    """Bodies come by sheet and x. Each in `order`, unless it is claimed, claims those it overlaps."""
+    """Bodies come by sheet and x. In `order`, each that is unclaimed claims those it overlaps."""
     for one in order:
         if claimed[one]:
             continue

@@ -20,7 +20,7 @@ _LETTERS = np.array(list("ABCDEFGHIKLMNOPRSTUVWXZ00112233456789-+aeonrt"))
 
 @dataclass
 class Board:
-    """A sheet being drawn, in pixels. `hand` is 0 for a plotter, 0.3 for a stencil, 1 for freehand."""
+    """A sheet being drawn, in pixels. `hand` runs from 0 for a plotter to over 1 for freehand."""
 
     side: int
     random: Generator

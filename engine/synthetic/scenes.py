@@ -23,7 +23,7 @@ from ridgefind.engine.synthetic.shapes import (
 )
 
 KINDS = ("schematic", "scanned schematic", "plan", "scanned plan", "drafted", "freehand")
-_MIX = (0, 0, 1, 2, 3, 4, 4, 5, 0, 1, 2, 4)  # how often each kind comes up
+_MIX = (0, 0, 1, 2, 3, 4, 0, 5, 0, 1, 2, 4)  # how often each kind comes up
 
 _SIDE = 1300  # pixels
 _COLOURS = ((170, 0, 0), (0, 130, 0), (0, 60, 220), (150, 0, 150), (140, 90, 0), (0, 130, 140))
@@ -64,7 +64,7 @@ class Scene:
     copies: list[Copy]
 
     def example(self, copy: Copy, random: Generator) -> tuple[Bytes, Ink]:
-        """A box round a copy, as tight or loose as a user's, and which of its pixels are the symbol."""
+        """A box round a copy, as tight or loose as a user's, and the symbol's own pixels in it."""
         sides, form = copy.box[2:] - copy.box[:2], random.choice(5, p=[0.38, 0.32, 0.08, 0.1, 0.12])
         if form == 4 and not copy.lettered:
             return _redrawn(copy, random)
@@ -117,14 +117,15 @@ def random_scene(seed: int, kind: str | None = None) -> Scene:
         kind, 0.0
     )
     size = np.exp(random.uniform(*np.log((25, 55) if kind == "freehand" else (13, 48))))
-    pen = random.uniform(2.8, 5 + size / 10) if hand else random.uniform(1.4, 3 + size / 15)
+    pen = random.uniform(2.8, 5 + size / 10) if hand else random.uniform(1.3, 2 + size / 14)
     wired = "plan" not in kind
     palette = [BLACK] * 4
     if not hand and random.random() < (0.45 if wired else 0.85):
         palette = [_COLOURS[n] for n in random.integers(len(_COLOURS), size=4)]
         palette = [BLACK, BLACK, BLACK, _GREY] if not wired and random.random() < 0.3 else palette
+    palette[2] = palette[0] if random.random() < 0.3 else palette[2]
     symbols = []
-    for family, body in enumerate(random.choice(BODIES, 8, replace=False)):
+    for family, body in enumerate(random.choice(BODIES, 7 if hand else 5, replace=False)):
         shape = random_shape(random, body, wired or random.random() < 0.15)
         if wired and not hand and family == 0 and random.random() < 0.6:
             symbols += [Symbol(random_chip(random), 0, 30, palette[0], False, "") for _ in range(2)]
@@ -133,7 +134,9 @@ def random_scene(seed: int, kind: str | None = None) -> Scene:
         tagged = shape.roomy and random.random() < (0.45 if plain else 0.1)
         named = plain and not tagged and random.random() < 0.3
         twins = (
-            [shape] * 2 if named else near_twins(random, shape)[: random.integers(2 if hand else 4)]
+            [shape] * 2
+            if named
+            else near_twins(random, shape)[: random.integers(2) if hand else random.integers(1, 5)]
         )
         own_size = size * np.exp(random.uniform(-0.45, 0.45)) * (1.3 if tagged or named else 1)
         for each in (shape, *twins):
@@ -248,11 +251,14 @@ def _fill(
     random, copies = board.random, []
     placings = list(_in_rows(board, symbols, size, wired, zoomed=sheet > 0))
     boxes = np.array([each.box for each in placings]).reshape(-1, 4)
-    mess = random.choice([0.03, 0.1, 0.5] if wired else [0.2, 0.5, 1])
+    mess = random.choice(
+        [0.03, 0.1, 0.4] if board.hand else [0, 0, 0.03, 0.1] if wired else [0.1, 0.4, 0.8]
+    )
     for n, (label, turn, origin, strokes, wires, box) in enumerate(placings):
         symbol = symbols[label]
         board.keep_clear(np.delete(boxes, n, axis=0), mess)
-        _surround(board, wires, box, size, palette, mess)
+        numbered = symbol.family % 2 == 0 and symbol.shape.lead * symbol.size > 24
+        _surround(board, wires, box, size, palette, mess, numbered and not board.hand)
         board.keep_clear(boxes[:0], 1)
         pen = board.pen * np.exp(0.35 * random.normal() * (random.random() < 0.12 + board.hand))
         board.draw(strokes, symbol.colour, pen)
@@ -309,12 +315,12 @@ def _in_rows(
 ) -> Iterator[_Placing]:
     """Fill the sheet row by row. Some symbols are common on it, and some are absent."""
     random = board.random
-    shares = random.dirichlet(np.full(len(symbols), 0.6))
+    shares = random.dirichlet(np.ones(len(symbols))) * (random.random(len(symbols)) < 0.65) + 1e-9
     gap = (1 + 1j) * (random.uniform(0.7, 2.6) * size + 14)
     zoom = np.exp(0.25 * random.normal()) if zoomed and random.random() < 0.4 else 1
     x, top, bottom = 30.0, 230.0 if wired else 30.0, 0.0
     while True:
-        label = int(random.choice(len(symbols), p=shares))
+        label = int(random.choice(len(symbols), p=shares / shares.sum()))
         turn = 1j ** random.choice([0, 0, 1, 1, 2, 3]) * zoom * symbols[label].size
         if random.random() < (0.03 if wired else 0.2):
             turn *= np.exp(2j * np.pi * random.random())
@@ -352,7 +358,7 @@ def _placed(board: Board, symbol: Symbol, turn: complex) -> tuple[Part, Part]:
     wires = []
     for (points, _), (_, heading) in zip(leads, pins, strict=True):
         way = heading * turn / abs(turn)
-        bend = points[-1] + way * abs(turn) * random.choice([0, 0.3, 1, 2.5])
+        bend = points[-1] + way * abs(turn) * max(random.choice([0, 0.5, 1, 2.5]), 0.5 - lead)
         aside = 1j * way * abs(turn) * random.uniform(0.7, 2.5)
         tails = (
             [bend + way * abs(aside)],
@@ -369,11 +375,21 @@ def _placed(board: Board, symbol: Symbol, turn: complex) -> tuple[Part, Part]:
 
 
 def _surround(
-    board: Board, wires: Part, box: Doubles, size: float, palette: list[Colour], mess: float
+    board: Board,
+    wires: Part,
+    box: Doubles,
+    size: float,
+    palette: list[Colour],
+    mess: float,
+    numbered: bool,
 ) -> None:
     """Draw what lies round and across one copy: wires, tags, walls, conduits and neighbours."""
     random, wired, (low, high) = board.random, bool(wires), box.view(complex)
     middle, half = (low + high) / 2, (high - low) / 2
+    for points, _ in wires[::2] if numbered else ():
+        way, height = np.sign(points[-1] - points[0]), 0.55 * _text_height(board, size)
+        at = points[0] - way * height / 2 + abs(way) * (-1j if way.real else -1) * 0.9 * height
+        board.write(board.word(1), at, height, colour=palette[0])
     for points, solid in wires:
         board.draw(board.by_hand([Stroke(points, solid)], 60, wobble_only=True), palette[1])
 
@@ -385,15 +401,13 @@ def _surround(
         way, height, text = 1j ** random.integers(4), _text_height(board, size), board.word(5)
         upright = random.random() < 0.75
         along = upright == bool(way.imag)  # whether the text runs along that side
-        gap = height * (
-            (0.5 if along else 0.42 * len(text)) + random.uniform(-0.15 - mess / 2, 0.6)
-        )
+        gap = height * ((0.5 if along else 0.42 * len(text)) + random.uniform(0.1 - mess, 0.7))
         at = beside(way, gap) + 1j * way * random.uniform(-0.7, 0.7) * abs(half) / 1.4
         board.write(text, at, height, 1 if upright else -1j, palette[2])
     within = middle + complex(
         half.real * random.uniform(-0.7, 0.7), half.imag * random.uniform(-0.7, 0.7)
     )
-    if random.random() < mess * 0.45:
+    if random.random() < 0.03 + mess * 0.45:
         _conduit(board, random.choice([middle, within]), size, palette[1])
     if random.random() < mess * 0.55:
         way = 1j ** random.integers(4)
@@ -406,5 +420,5 @@ def _surround(
         other = random_shape(random, random.integers(BODIES), wired=False).parts[0]
         at = beside(1j ** random.integers(4), random.uniform(0.4, 1) * size)
         board.draw(board.by_hand(moved(other, size, at), size), palette[random.integers(4)])
-    if random.random() < 0.02 + mess * 0.08:
+    if random.random() < 0.005 + mess * 0.08:
         board.write(board.word(4), within, _text_height(board, size), colour=palette[2])

@@ -1,15 +1,17 @@
 """Endless random symbols, each with near twins that differ from it in one part.
 
-Points are complex numbers, and a symbol's body is about two units across. Its wires join it at pins.
+Points are complex numbers, and a symbol's body is about two units across. Wires join it at pins.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
+from ridgefind.engine.arrays import Ink
 from ridgefind.engine.demo.symbols import Points, arc, line, oblong, polygon
 
 
@@ -73,6 +75,14 @@ def _coil(random: Generator) -> Part:
     return _strokes(*(arc((2 * n + 1) / count - 1, 1 / count, 0, 180) for n in range(count)))
 
 
+def _bow_tie(height: float) -> Part:
+    return _strokes(*(polygon(0, x + 1j * height, x - 1j * height) for x in (1, -1)))
+
+
+def _diode(height: float, solid: bool) -> Part:
+    return [Stroke(polygon(-1 - 1j * height, 1, -1 + 1j * height), solid), Stroke(_bar(1, height))]
+
+
 def _plates(random: Generator) -> Part:
     count, gap = int(random.choice([2, 2, 2, 3, 4])), random.uniform(0.2, 0.4)
     lengths = random.choice([np.ones(4), np.array([1, 0.5, 1, 0.5]), 1 - np.arange(4) / 4])
@@ -96,15 +106,15 @@ _CLOSED: tuple[Callable[[Generator, float], Points], ...] = (
     lambda random, height: _blob(random),
 )
 _OPEN: tuple[Callable[[Generator, float], Part], ...] = (
-    lambda random, height: _strokes(*(_squashed(polygon(0, x + 1j, x - 1j), 0.7 * height) for x in (1, -1))),
+    lambda random, height: _bow_tie(0.7 * height),
     lambda random, height: _strokes(_zigzag(random, height)),
     lambda random, height: _coil(random),
     lambda random, height: _plates(random),
     lambda random, height: _strokes(line(-1, 1.1 + 1j * height), line(1, 1.01)),
-    lambda random, height: [Stroke(polygon(-1 - 1j * height, 1, -1 + 1j * height), random.random() < 0.5), Stroke(_bar(1, height))],
+    lambda random, height: _diode(height, solid=random.random() < 0.5),
     lambda random, height: [Stroke(oblong(-0.25 - 1j, 0.25 * height + 1j), solid=True)],
     lambda random, height: _strokes(line(-1, *random.uniform(-1, 1, (3, 2)) @ (1, 1j), 1)),
-)  # fmt: skip
+)
 BODIES = len(_CLOSED) + len(_OPEN)
 
 
@@ -234,24 +244,61 @@ def random_shape(random: Generator, body: int, wired: bool = True) -> Shape:
 
 
 def near_twins(random: Generator, shape: Shape) -> list[Shape]:
-    """Other symbols: with a part more, a part less, another part, a fill, or other proportions."""
+    """Other symbols, in random order, each of which visibly differs from the shape in one way."""
     parts, last = shape.parts, replace(shape, parts=shape.parts[:-1])
-    twins = [(*parts, _further(random, shape))]
+    twins = [(*parts, _further(random, shape)), (*parts, _outer(random, shape))]
     if len(parts) > 1:
-        twins += [parts[:-1], (*parts[:-1], _further(random, last))]
-    closed = [
-        (n, k)
-        for n, part in enumerate(parts)
-        for k, (points, _) in enumerate(part)
-        if abs(points[0] - points[-1]) < 1e-6 and (n or len(parts) == 1 or not shape.roomy)
-    ]
-    if closed:
-        n, k = closed[random.integers(len(closed))]
-        filled = [Stroke(points, solid != (m == k)) for m, (points, solid) in enumerate(parts[n])]
-        twins.append((*parts[:n], filled, *parts[n + 1 :]))
-    found = [replace(shape, parts=each) for each in twins]
-    if len(shape.pins) == 2 and random.random() < 0.3:
-        height = random.choice([0.5, 1.9])
-        squashed = [[Stroke(_squashed(p, height), solid) for p, solid in part] for part in parts]
-        found.append(replace(shape, parts=tuple(squashed)))
-    return [found[n] for n in random.permutation(len(found))]
+        twins += [parts[:-1], parts[:-1], (*parts[:-1], _further(random, last))]
+    if shape.roomy and len(parts) < 3 and random.random() < 0.5:
+        body = _CLOSED[random.integers(len(_CLOSED))](random, shape.half.imag)
+        twins.append((_strokes(body), *parts[1:]))
+    if not shape.roomy:
+        twins.append((*parts, moved(_small(random), random.uniform(0.2, 0.35))))
+    for _ in range(2):
+        n = random.integers(len(parts))
+        k = random.integers(len(parts[n]))
+        changed = [_altered(random, each) if m == k else each for m, each in enumerate(parts[n])]
+        twins.append((*parts[:n], changed, *parts[n + 1 :]))
+    if len(shape.pins) == 2 and random.random() < 0.4:
+        height = random.choice([0.5, 0.68, 1.45, 1.9])
+        squashed = ([Stroke(_squashed(p, height), solid) for p, solid in part] for part in parts)
+        twins.append(tuple(squashed))
+    found = [shape]
+    for n in random.permutation(len(twins)):
+        twin = replace(shape, parts=twins[n])
+        found += [twin] * all(_differ(twin, other) for other in found)
+    return found[1:]
+
+
+def _altered(random: Generator, stroke: Stroke) -> Stroke:
+    """A loop filled or emptied, or a line bowed or given a hook."""
+    points, solid = stroke
+    if abs(points[0] - points[-1]) < 1e-6:
+        return Stroke(points, not solid)
+    span, along = points[-1] - points[0], np.linspace(0, 1, 12)
+    if len(points) == 2 and random.random() < 0.5:
+        return Stroke(points[0] + span * (along + 0.7j * along * (1 - along)))
+    hook = (
+        random.uniform(0.25, 0.5) * span / abs(span) * np.exp(1j * random.choice([1, 1.57, -1.57]))
+    )
+    return Stroke(line(*[points[0] - hook] * random.integers(2), *points, points[-1] + hook))
+
+
+def _differ(one: Shape, other: Shape) -> bool:
+    """Whether two shapes differ by more than a speck, however one of them is flipped."""
+    first, second = _silhouette(one), _silhouette(other)
+    near = np.ones((5, 5), np.uint8)
+    return all(
+        ((first > cv2.dilate(each, near)) | (each > cv2.dilate(first, near))).sum() > 14
+        for each in (second, second[::-1], second[:, ::-1], second[::-1, ::-1], second.T)
+    )
+
+
+def _silhouette(shape: Shape) -> Ink:
+    ink = np.zeros((201, 201), np.uint8)
+    leads = _strokes(*(line(place, place + 3 * way) for place, way in shape.pins))
+    for points, solid in (*leads, *(stroke for part in shape.parts for stroke in part)):
+        corners = [(25 * points + 100 + 100j).view(float).reshape(-1, 2).round().astype(np.int32)]
+        cv2.polylines(ink, corners, False, (1,), 2)
+        cv2.fillPoly(ink, corners * bool(solid), (1,))
+    return ink

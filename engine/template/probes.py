@@ -63,7 +63,7 @@ def _views(template: Template) -> Iterator[tuple[Rows, float, float]]:
 
 
 def _merits(template: Template, discs: Floats) -> Floats:
-    """How much of the symbol each disc holds, less for what else it holds and for what it cannot see."""
+    """How much of the symbol each disc holds, less for what else it holds or cannot see."""
     points = template.coarse.points[:: 1 + len(template.coarse.points) // 120]
     x, y = (points[:, axis] - discs[:, axis, None] for axis in (0, 1))
     shown = (2 * (1 - (x * x + y * y) / discs[:, 2:3] ** 2)).clip(0, 1)

@@ -21,7 +21,7 @@ from ridgefind.engine.template.tracing import Points, Tracing, trace_example
 SIZE = 32.0
 _MARGIN = 9.0  # units round the symbol within which a sheet's ink is looked at
 _PEN_UNITS = 2.6  # a pen is at most this wide, so a symbol in a wide one has fewer units
-_FINE, _COARSE = (1.2, 2000, 5.0), (3.0, 500, 8.0)  # a field's least step, most points, and reach
+_WORDS = 0.45  # words, even the symbol's own, are often set otherwise from copy to copy
 _SYMMETRIC = 0.93  # the share of a symbol that a turn or mirror must carry onto itself
 
 
@@ -34,6 +34,7 @@ def build_template(example: Example, letters: bool | None = None) -> "Template":
     cued = tracing.cue_points()
     chances = fitted("symbol").chances(point_cues(tracing, cued))
     chances = (chances / np.quantile(chances, 0.9).clip(0.05)).clip(0, 1)
+    chances[tracing.letters[tracing.edge_parts[cued.edges]] > 1] *= _WORDS
     inner = tracing.inner_letters[tracing.edge_parts[cued.edges]]
     told = letters is not None and bool(inner.any())
     if told:
@@ -63,12 +64,13 @@ class Template:
         variances = np.linalg.eigvalsh(spread)
         short, long = np.sqrt(6 * variances.clip(0))
         pixels = float(long**0.6 * max(short, long / 6) ** 0.4)
-        _refuse_the_plain(tracing, cued, chances, pixels)
+        _refuse_the_plain(tracing, pixels)
         self.unit = max(pixels / SIZE, min(tracing.pen, 3.6) / _PEN_UNITS)
         self.size = pixels / self.unit  # in units
         self.units_per_inch = dpi * tracing.zoom / self.unit
         self._sure = offsets[chances >= 0.5 * chances.max()] / self.unit
-        self.fine, self.coarse = self._field(*_FINE), self._field(*_COARSE)
+        self.fine = self._field(least_step=1.2, most_points=2000, reach=5.0)
+        self.coarse = self._field(least_step=3.0, most_points=500, reach=8.0)
         points = self.fine.points
         merits = points[:, WEIGHT] * np.where(points[:, KIND] == BODY, 1, 0.55)
         self.body = points[merits >= 0.6 * np.quantile(merits, 0.85)]  # what is surely the symbol
@@ -95,13 +97,13 @@ class Template:
         return chances[nearest]
 
     def picture(self) -> Bytes:
-        """The example's ink in RGB: black where it is the symbol, and pale orange where it is not."""
+        """The example's ink in RGB: black where it is the symbol, and pale orange elsewhere."""
         colours = (1 - self.chance_map()[..., None]) * (255, 190, 130)
         return np.where(self.tracing.ink[..., None], colours, 255).astype(np.uint8)
 
     @cached_property
     def symmetries(self) -> Doubles:
-        """The poses that carry the symbol onto itself, as rows of degrees and of −1 for a mirror."""
+        """The poses that carry the symbol onto itself, as rows of degrees and −1 for a mirror."""
         points = self.fine.points[:: 1 + len(self.fine.points) // 100]
         (places, normals), weights = (
             points[:, :4].copy().view(np.complex64).T,
@@ -156,7 +158,7 @@ class Template:
         return cv2.convexHull(corners).view(np.complex64)[:, 0, 0]
 
     def _facts(self, breadth: float) -> dict[str, float]:
-        """What the classifiers know of the example, since the same flaw means more in a plain one."""
+        """What the classifiers know of the example, since a flaw means more in a plain one."""
         weights, kinds, step = (
             self.fine.points[:, WEIGHT],
             self.fine.points[:, KIND],
@@ -176,7 +178,7 @@ class Template:
         }
 
     def _attainable(self) -> float:
-        """The merit that an exact copy gets in the coarse field, which is under 1 for fine detail."""
+        """The merit that an exact copy gets in the coarse field, which fine detail lowers."""
         points = self.tracing.points(1.03 * self.coarse.step * self.unit)
         weights = np.interp(points.arcs, self._cued.arcs, self._chances) ** 2 + 1e-9
         places = (points.places - self.origin) / self.unit
@@ -184,12 +186,11 @@ class Template:
         return min(float(np.average(found, weights=weights)) / 0.97, 1.0)
 
 
-def _refuse_the_plain(tracing: Tracing, cued: Points, chances: Floats, pixels: float) -> None:
+def _refuse_the_plain(tracing: Tracing, pixels: float) -> None:
+    if tracing.is_bar or tracing.is_dot:
+        raise ExampleError("it is too plain to search for; give a symbol, not a dot or a bare line")
     if pixels < 7:
         raise ExampleError("it is only a few pixels across; give a larger picture of the symbol")
-    line = abs(np.average(cued.directions**2, weights=chances + 1e-9)) > 0.8 and tracing.is_bar
-    if line or tracing.is_dot:
-        raise ExampleError("it is too plain to search for; give a symbol, not a dot or a bare line")
 
 
 def _far_apart(points: Floats, count: int) -> Floats:
@@ -204,7 +205,7 @@ def _far_apart(points: Floats, count: int) -> Floats:
 
 
 def _axes(body: Floats) -> np.ndarray:
-    """The centre of the smallest rectangle round some points, and the middles of two of its sides."""
+    """The centre of the smallest rectangle round some points, and the middles of two sides."""
     centre, sides, degrees = cv2.minAreaRect(np.ascontiguousarray(body[:, :2]))
     halves = np.maximum(np.array(sides) / 2, 5) * (1, 1j) * np.exp(1j * np.radians(degrees))
     return complex(*centre) + np.append(0, halves)

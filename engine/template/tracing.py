@@ -76,13 +76,14 @@ class Tracing:
     @property
     def is_bar(self) -> bool:
         """Whether all the ink is one straight stroke."""
-        return bool(min(cv2.minAreaRect(cv2.findNonZero(self.ink))[1]) < 1.5 * self.pen + 2)
+        short, long = sorted(cv2.minAreaRect(cv2.findNonZero(self.ink))[1])
+        return bool(short < min(1.5 * self.pen + 2, long / 4))
 
     @property
     def is_dot(self) -> bool:
         """Whether all the ink is one solid disc."""
         radius = cv2.minEnclosingCircle(cv2.findNonZero(self.ink))[1]
-        return cv2.countNonZero(self.ink) > 0.93 * np.pi * radius**2
+        return cv2.countNonZero(self.ink) > 0.97 * np.pi * radius**2
 
     def cue_points(self) -> Points:
         """The points at which the symbol is told from its surroundings."""
