@@ -26,6 +26,7 @@ from ridgefind.engine.fusion.weights import in_weights
 from ridgefind.engine.search import scoring
 from ridgefind.engine.search.measure import DIFFERENCES
 from ridgefind.engine.search.rescore import DISTANCES
+from ridgefind.engine.synthetic.scenes import KINDS
 from ridgefind.engine.template.cues import point_cues
 from ridgefind.engine.template.tracing import trace_example
 
@@ -34,6 +35,7 @@ Columns = dict[str, Floats]
 # What every classifier may know: how much detail there is, and how rough the fit is.
 SETTING = ("grain", "body's length", "example's pen", "bent roughness", "foreign, share")
 EXAMPLE = ("leads' length", "marks' length", "doubtful length", "breadth", "squareness")
+EXAMPLE += ("surroundings' length", "cuts")
 SHAPE = ("stretch", "bending", "pen's change", "sheet's pen", "pixels", "roughness in pixels")
 MISSING = [name for name in DIFFERENCES if name.startswith(("exact", "bent ", "lost", "marks"))]
 EXTRA = [name for name in DIFFERENCES if name.endswith(("inside", "rim", "around", "extra"))]
@@ -64,6 +66,11 @@ AGAINST += (
     "peers' size",
 )
 FOR = ("fused", "marks found", "peers of its size")
+
+# Scenes are fuller of look-alikes than archives are. This is how much a wrong pose counts on each
+# kind of sheet, and less still for a symbol with more than the usual length of edges.
+DECOYS = dict(zip(KINDS, (0.9, 0.6, 0.15, 0.15, 0.2, 0.12), strict=True))
+USUAL_DETAIL = 330.0
 
 
 class Samples(NamedTuple):
@@ -158,7 +165,9 @@ def save_trials(folder: Path, seed: int) -> None:
 
 def labelled(trial: Trial, columns: Columns, rows: Any) -> Samples:
     """Some rows of a trial as samples. A query with many copies counts as one with a dozen."""
-    right, weights = trial.right[rows], trial.weights[rows]
+    right, detail = trial.right[rows], trial.evidence["body's length"][0]
+    rarity = DECOYS[trial.kind] * min(1, USUAL_DETAIL / max(detail, 1))
+    weights = trial.weights[rows] * np.where(right, 1, rarity)
     return Samples(columns, right, weights * min(1, np.sqrt(12 / max(weights @ right, 1))))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgefind.engine.arrays import Bytes, Doubles, Floats, Harmonics, Ints
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Floats, Harmonics, Ints
 from ridgefind.engine.descriptors.ridgelets import Ridgelets, local_norms
 from ridgefind.engine.kernels import borrowing, inlined, kernel
 from ridgefind.engine.regions.discs import Figure
@@ -25,6 +25,7 @@ _SIDE = 24
 _RIDGELETS = Ridgelets(_SIDE, strips=3, harmonics=(9, 8, 8))
 _STRIPS = (1, 1, 6)  # positions t to a local norm; the finest level is too shifty for more
 _VANISHING = [1, 3, 5, 6, 7, 8]  # coarse norms at t = 0 that are always zero, or nearly
+_ROUND = 22.0  # of a coarse vector's 255
 _GAINS = (1.0, 1.5, 1.5)  # so that each level fills its 8 bits
 _PERSISTENCES = [0, 1, 4, 5]  # of a size vector; the rest would not repay their room
 _BAND = 64.0  # pixels; strokes are cut to half this length and filed in a grid of this pitch
@@ -54,6 +55,12 @@ def placements(records: NDArray[Any]) -> Floats:
     """Records as rows of x, y, radius, direction, and the phases as a unit vector."""
     columns = [records[name] for name in ("x", "y", "radius", "direction")]
     return np.column_stack([*columns, records["phases"] * np.float32(1 / 127)])
+
+
+def is_round(coarse: Bytes) -> Flags:
+    """Which regions look much the same at every angle, by their coarse vectors."""
+    ring = 2 * _RIDGELETS.harmonics[0] - len(_VANISHING)  # where the norms of `_phases` start
+    return np.linalg.norm(coarse[:, ring + 1 : ring + 1 + PHASES], axis=1) < _ROUND
 
 
 def _phases(coarse: Harmonics) -> Floats:

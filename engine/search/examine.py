@@ -49,7 +49,7 @@ def examine(
     """Every pose that passes the tests on some sheets or, if `lenient`, the best there are."""
     template, probes, patch = query
     scratch = Scratch.sized(template.fine)
-    shapes = (0,), (0, POSE), (0, len(DIFFERENCES) + 1), (0, PATCH, PATCH)
+    shapes = (0,), (0, POSE), (0, len(DIFFERENCES)), (0, PATCH, PATCH)
     found = [tuple(np.zeros(shape, np.float32) for shape in shapes)]
     for matches in retrieve(snapshot.table("regions"), probes, sheets, 1.3 if lenient else 1):
         linework = unpack_linework(snapshot.layers(matches.sheet).edges)
@@ -59,13 +59,12 @@ def examine(
             differences, patches = measure(
                 linework.grid, template.fine, template.depths, template.radius, scratch, poses
             )
-            facts = np.insert(differences, 0, linework.unevenness, axis=1)
-            found.append((np.full(len(poses), matches.sheet), poses, facts, patches))
+            found.append((np.full(len(poses), matches.sheet), poses, differences, patches))
     ids, poses, facts, patches = map(np.concatenate, zip(*found, strict=True))
     distances, looks = rescore.compare(patches, patch)
     sound = np.isfinite(facts).all(axis=1) & np.isfinite(poses).all(axis=1)
     columns = np.hstack([facts, distances])[sound].T
-    evidence = dict(zip(("unevenness", *DIFFERENCES, *rescore.DISTANCES), columns, strict=True))
+    evidence = dict(zip((*DIFFERENCES, *rescore.DISTANCES), columns, strict=True))
     return Examined(ids[sound].astype(np.int64), poses[sound], evidence, looks[sound])
 
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgefind.engine.arrays import Floats
+from ridgefind.engine.arrays import Bytes, Floats
 from ridgefind.engine.kernels import borrowing, inlined, kernel
-from ridgefind.engine.regions.linework import LETTER, Grid
+from ridgefind.engine.regions.linework import LENGTHS, LETTER, Grid
 from ridgefind.engine.regions.vectors import splat
 from ridgefind.engine.search import align
 from ridgefind.engine.search.align import APART, PART, TAG, Scratch
 from ridgefind.engine.template.fields import (
+    BINS,
     BODY,
     KIND,
     MARK,
@@ -73,7 +74,7 @@ def measure(
     height, width = depths.shape[0] * field.cell, depths.shape[1] * field.cell
     knots = np.empty((int(height / _KNOT) + 2, int(width / _KNOT) + 2, 5), np.float32)
     spots = np.empty((int(height / _SPOT) + 3, int(width / _SPOT) + 3, 3), np.float32)
-    votes = np.empty((2, 256), np.float32)
+    votes, lines = np.empty((2, 256), np.float32), np.empty((BINS, 128), np.uint8)
     for n in range(len(poses)):
         pose, row = poses[n], differences[n]
         count = align.sample_sheet(grid, field, pose, 0.0, scratch)
@@ -94,8 +95,9 @@ def measure(
         pen, part = _main_ink(field, scratch, slack, votes)
         row[_AT.extra - 1] = part / 16 - np.log2(scale * SIZE)
         row[-3], row[-2], row[-1], spots[:] = pen, squeeze, shear, 0
+        _find_ends(field, depths, scratch.samples, count, slack, lines)
         _extra(field, depths, radius, scratch, count, slack, pen, part, spots, row, patches[n])
-        _missing(field, depths, scratch, slack, pen, part, spots, row)
+        _missing(field, scratch, slack, pen, part, spots, row)
     return differences, patches
 
 
@@ -199,14 +201,39 @@ def _depth(field: Field, depths: Floats, x: float, y: float) -> float:
 
 
 @inlined
-def _ends_outside(field: Field, depths: Floats, samples: Floats, sample: int) -> int:
-    """How many ends of a sample's line lie well outside the body."""
-    ends = 0
-    for reach in (-samples[sample, align.BACK], samples[sample, align.FORTH]):
-        x = samples[sample, X] + reach * samples[sample, NORMAL_Y]
-        y = samples[sample, Y] - reach * samples[sample, NORMAL_X]
-        ends += _depth(field, depths, x, y) > 7
-    return ends
+def _line_of(samples: Floats, sample: int) -> tuple[int, int]:
+    """The bins of a sample's direction, and of its line's offset from the origin."""
+    nx, ny = samples[sample, NORMAL_X], samples[sample, NORMAL_Y]
+    offset = samples[sample, X] * nx + samples[sample, Y] * ny
+    return align.bin_of(nx, ny), int(min(max(offset / 1.5 + 64, 1.0), 126.0))
+
+
+@borrowing
+def _find_ends(
+    field: Field, depths: Floats, samples: Floats, count: int, slack: float, lines: Bytes
+) -> None:
+    """Replace each sample's BACK by how many ends of its line lie well outside the body.
+
+    Where a line crosses the symbol, its edges come in pieces. So unexplained samples that lie in
+    line share their ends.
+    """
+    lines[:] = 0
+    for sample in range(count):
+        back, forth, ends = samples[sample, align.BACK], samples[sample, align.FORTH], 0
+        for reach in (-back, forth):
+            x = samples[sample, X] + reach * samples[sample, NORMAL_Y]
+            y = samples[sample, Y] - reach * samples[sample, NORMAL_X]
+            ends |= (_depth(field, depths, x, y) > 7) << (reach > 0)
+        samples[sample, align.BACK], samples[sample, align.FORTH] = ends, abs(back + forth)
+        if ends and samples[sample, APART] > slack**2 and abs(back + forth) > 0.8 * SIZE:
+            lines[_line_of(samples, sample)] |= ends
+    for sample in range(count):
+        ends = int(samples[sample, align.BACK])
+        if samples[sample, APART] > slack**2 / 2:
+            way, offset = _line_of(samples, sample)
+            shared = lines[way, offset - 1] | lines[way, offset] | lines[way, offset + 1]
+            ends = 3 if shared == 3 else ends
+        samples[sample, align.BACK] = (ends + 1) // 2
 
 
 @inlined
@@ -244,9 +271,11 @@ def _extra(
             shown = (1 - amount) * field.points[scratch.owners[sample], WEIGHT]
         if amount > 0 and depth < 8:
             kind = 5 if samples[sample, PART] == part else 6
-            ends = _ends_outside(field, depths, samples, sample)
-            short = abs(samples[sample, align.BACK] + samples[sample, align.FORTH]) < 0.8 * SIZE
+            ends = int(samples[sample, align.BACK])
+            short = samples[sample, align.FORTH] < 0.8 * SIZE
             kind = 2 if ends == 2 else 3 + short if ends else kind
+            if samples[sample, PART] != part and LENGTHS[int(samples[sample, PART])] < row[0]:
+                kind = 6  # a part smaller than the symbol is no wire
             kind = 0 if tag >= LETTER else 1 if tag != pen else kind
             zone = 0 if depth < -1 else 1 if depth < 3 else 2
             row[_AT.extra + 3 * kind + zone] += amount * field.step
@@ -274,7 +303,6 @@ def draw(patch: Floats, x: float, y: float, length: float) -> None:
 @borrowing
 def _missing(
     field: Field,
-    depths: Floats,
     scratch: Scratch,
     slack: float,
     pen: int,
@@ -306,7 +334,7 @@ def _missing(
             row[_AT.lost + 6] += lost * (scratch.squares[point] > 4 * slack**2)
         if amount < 1 and kind == BODY:
             sample, weight = scratch.partners[point], chance**2
-            ends, tag = _ends_outside(field, depths, samples, sample), int(samples[sample, TAG])
+            ends, tag = int(samples[sample, align.BACK]), int(samples[sample, TAG])
             elsewhere = samples[sample, PART] != part
             for n, flag in enumerate(
                 (ends == 1, ends == 2, tag >= LETTER, tag % LETTER != pen, elsewhere)

@@ -28,6 +28,7 @@ def propose(
     poses = np.zeros((_KEPT * len(regions), POSE), np.float32)
     tried = np.zeros((2 * _TURNS, POSE), np.float32)
     eighths = np.arctan2(keys[:, NORMAL_X], -keys[:, NORMAL_Y]) * np.float32(8 / np.pi)
+    agreed, starts = np.empty((2, _TURNS), np.float32), np.empty(2, np.complex128)
     levels, count = np.empty(len(keys), np.int64), 0
     for n in range(len(regions)):
         probe, region = probes[n], regions[n]
@@ -38,15 +39,20 @@ def propose(
             while FINEST << level < reach and level + 1 < len(maps.levels):
                 level += 1
             levels[key] = level
-        turns, passed = 2 if directed else _TURNS, 0
-        for mirror in (1, -1):
-            first = mirror * probe[3] - region[3] if directed else 0.0
-            start = complex(np.cos(first), np.sin(first))
+        turns, passed, best = 2 if directed else _TURNS, 0, 0.0
+        for side in range(2):
+            first = (1 - 2 * side) * probe[3] - region[3] if directed else 0.0
+            starts[side] = complex(np.cos(first), np.sin(first))
+            best = max(best, _agreements(probe, region, starts[side], 1 - 2 * side, agreed[side, :turns]))
+        for side in range(2):
+            mirror, first = 1 - 2 * side, np.arctan2(starts[side].imag, starts[side].real)
             for turn in range(turns):
-                spin = start * _STEPS[turn * (_TURNS // turns)]
-                pose, agreement = tried[passed], _agreement(probe, region, spin, mirror)
-                if directed and agreement < 0:
+                pose, agreement = tried[passed], agreed[side, turn]
+                if agreement < best - (0.7 if directed else 0.4):
                     continue
+                if not directed and agreement < max(agreed[side, turn - 1], agreed[side, (turn + 1) % turns]):
+                    continue
+                spin = starts[side] * _STEPS[turn * (_TURNS // turns)]
                 pose[XX], pose[YX] = scale * spin.real, scale * spin.imag
                 pose[XY], pose[YY] = -mirror * pose[YX], mirror * pose[XX]
                 pose[X] = region[X] - pose[XX] * probe[X] - pose[XY] * probe[Y]
@@ -56,7 +62,7 @@ def propose(
                 if found:
                     close = _found(maps, keys, eighths, levels, 1, pose, mirror, turned, 1.0)
                     pose[MERIT] = (found + close) / (2 * len(keys)) + _PHASE_WEIGHT * (
-                        agreement - 1
+                        agreement - best
                     )
                     passed += 1
         count = _take_best(tried[:passed], poses, count)
@@ -64,16 +70,23 @@ def propose(
 
 
 @inlined
-def _agreement(probe: Floats, region: Floats, spin: complex, mirror: int) -> float:
-    """The correlation of a region's phases with a probe's, once that is mirrored and turned."""
-    total, turn = 0.0, spin
-    for at in range(4, len(probe), 2):
-        moved = complex(probe[at], mirror * probe[at + 1]) * (
-            turn if mirror > 0 or at % 4 == 2 else -turn
-        )
-        total += moved.real * region[at] + moved.imag * region[at + 1]
-        turn *= spin
-    return total
+def _agreements(probe: Floats, region: Floats, start: complex, mirror: int, agreed: Floats) -> float:
+    """The correlation of a region's phases with a probe's, mirrored and then turned in even steps.
+
+    Fills in `agreed`, whose first entry is for the turn `start`, and returns the greatest.
+    """
+    agreed[:], turn, step, best = 0, start, _TURNS // len(agreed), -1.0
+    for harmonic in range(1, len(probe) // 2 - 1):
+        at = 2 + 2 * harmonic
+        own = complex(probe[at], mirror * probe[at + 1]) * (mirror if harmonic % 2 else 1)
+        product = own * turn * complex(region[at], -region[at + 1])
+        for n in range(len(agreed)):
+            spin = _STEPS[np.uint32(n * step * harmonic) % np.uint32(_TURNS)]
+            agreed[n] += product.real * spin.real - product.imag * spin.imag
+        turn *= start
+    for each in agreed:
+        best = max(best, each)
+    return best
 
 
 @inlined

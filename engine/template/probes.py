@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Floats
-from ridgefind.engine.regions.vectors import placements
+from ridgefind.engine.regions.vectors import is_round, placements
 from ridgefind.engine.regions.views import hole_rows, joined, reduced, view_rows
 from ridgefind.engine.store.rows import Rows
 from ridgefind.engine.template.fields import WEIGHT
@@ -36,6 +36,7 @@ def find_probes(template: Template) -> Probes:
         views.append(rows)
         discs.append(placed)
     placed, codes = np.vstack(discs), joined(views).codes
+    placed[is_round(codes[0]), 4:] = 0  # its phases are noise, so every angle must be tried
     chosen = _diverse(codes[0].astype(np.float32), _merits(template, placed))
     return Probes(placed[chosen], tuple(each[chosen] for each in codes), template.size)
 

@@ -171,6 +171,8 @@ class Template:
             "leads' length": leads,
             "marks' length": marks,
             "doubtful length": float(weights @ (1 - weights)) * step,
+            "surroundings' length": float((1 - weights).sum()) * step,
+            "cuts": float(np.count_nonzero(self.tracing.cuts)),
             "breadth": breadth,
             "squareness": float(abs(np.average(normals**4, weights=weights + 1e-9))),
             "example's pixels": self.unit * SIZE,
