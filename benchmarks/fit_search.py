@@ -1,6 +1,6 @@
 """Fit every classifier of a search, and the IN weights, on generated sheets.
 
-    python benchmarks/fit_search.py [--scenes 300] [--folder DIR] [--steps symbol,evidence,scores]
+    python benchmarks/fit_search.py [--scenes 320] [--folder DIR] [--steps symbol,evidence,scores]
 
 It needs the `fit` extra, and rewrites engine/fusion/fitted. The scenes and their evidence are kept
 in the folder, so that a later step can be run again alone.
@@ -26,7 +26,7 @@ from ridgefind.engine.fusion.weights import in_weights
 from ridgefind.engine.search import scoring
 from ridgefind.engine.search.measure import DIFFERENCES
 from ridgefind.engine.search.rescore import DISTANCES
-from ridgefind.engine.synthetic.scenes import KINDS
+from ridgefind.engine.synthetic.scenes import CATALOGUE, KINDS
 from ridgefind.engine.template.cues import point_cues
 from ridgefind.engine.template.tracing import trace_example
 
@@ -69,7 +69,7 @@ FOR = ("fused", "marks found", "peers of its size")
 
 # Scenes are fuller of look-alikes than archives are. This is how much a wrong pose counts on each
 # kind of sheet, and less still for a symbol with more than the usual length of edges.
-DECOYS = dict(zip(KINDS, (0.9, 0.6, 0.15, 0.15, 0.2, 0.12), strict=True))
+DECOYS = dict(zip(KINDS, (0.9, 0.6, 0.15, 0.15, 0.2, 0.12), strict=True)) | {CATALOGUE: 2.0}
 USUAL_DETAIL = 330.0
 
 
@@ -209,15 +209,16 @@ def fit_calibration(trials: list[Trial]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=300)
+    parser.add_argument("--scenes", type=int, default=320)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "ridgefind-fit"))
     parser.add_argument("--steps", default="symbol,evidence,scores")
     options = parser.parse_args()
-    folder, seeds, steps = options.folder, range(options.scenes), options.steps.split(",")
+    folder, steps = options.folder, options.steps.split(",")
+    seeds = [*range(options.scenes), *generated.CATALOGUE_SEEDS[: options.scenes // 2]]
     if "symbol" in steps:
         generated.prepare(folder, seeds)
         with generated.pool() as workers:
-            scenes = workers.map(partial(symbol_samples, folder), seeds)
+            scenes = workers.map(partial(symbol_samples, folder), range(options.scenes))
             samples = joined([each for scene in scenes for each in scene])
         boost(samples, list(samples.columns), 160, 6).save("symbol")
     if "evidence" in steps:

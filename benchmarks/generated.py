@@ -1,7 +1,7 @@
 """Generated scenes on disk, with an index of them, for `fit_search.py` and `stages.py`."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from multiprocessing import get_context
@@ -16,9 +16,10 @@ from ridgefind.engine.arrays import Bytes, Doubles, Flags, Floats, Ink, Ints
 from ridgefind.engine.cores import core_count
 from ridgefind.engine.search import examine, scoring
 from ridgefind.engine.store.snapshot import Snapshot
-from ridgefind.engine.synthetic.scenes import Copy, random_scene
+from ridgefind.engine.synthetic.scenes import CATALOGUE, Copy, random_scene
 
 QUERIES = 12  # of one scene
+CATALOGUE_SEEDS = range(100_000, 200_000)
 
 
 class Query(NamedTuple):
@@ -37,7 +38,7 @@ def pool() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(core_count(), get_context("spawn"))
 
 
-def prepare(folder: Path, seeds: range) -> None:
+def prepare(folder: Path, seeds: Sequence[int]) -> None:
     """Draw and index the scenes that the folder lacks."""
     (folder / "sheets").mkdir(parents=True, exist_ok=True)
     with pool() as workers:
@@ -53,7 +54,8 @@ def queries(folder: Path, seed: int) -> Iterator[Query]:
 def _write_scene(folder: Path, seed: int) -> None:
     if (folder / f"{seed}.pickle").exists():
         return
-    scene, random = random_scene(seed), np.random.default_rng([seed, 1])
+    kind = CATALOGUE if seed in CATALOGUE_SEEDS else None
+    scene, random = random_scene(seed, kind), np.random.default_rng([seed, 1])
     paths = [folder / "sheets" / f"{seed}-{n}.png" for n in range(len(scene.sheets))]
     for path, picture in zip(paths, scene.sheets, strict=True):
         Image.fromarray(picture).save(path, compress_level=1, dpi=(300, 300))

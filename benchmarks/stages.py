@@ -1,117 +1,127 @@
-"""Measure what each stage of a search adds, as mean average precision on generated sheets.
+"""Measure what each stage of a search adds, on generated scenes that the fit has not seen.
 
-    python benchmarks/stages.py [--seed N]
+    python benchmarks/stages.py [--scenes 36] [--first-seed 500000] [--folder DIR]
 
-The first two stages rank regions, with the pose that a region's phases give and no look at the ink.
-The others rank the poses that a whole search scores, by ever more of their measures.
+It prints three Markdown tables: how soon the indexes point to a copy, the mean average precision of
+the ranking as each later stage leaves it, and how often a hit with a given score is right.
 """
 
 import argparse
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
+import generated
 import numpy as np
-from fit_search import is_on
+from generated import Trial
 
-from ridgefind import Example, Filters, Hit, Index
-from ridgefind.demo import NAMES, Placement, draw_archive
-from ridgefind.engine.arrays import Doubles, Floats, Ints
-from ridgefind.engine.regions.vectors import placements
-from ridgefind.engine.search import candidates, hunt, poses, rivals, scoring
-from ridgefind.engine.search.assessor import Assessor
-from ridgefind.engine.store.snapshot import Snapshot
-from ridgefind.engine.template.anatomy import dissect
-from ridgefind.engine.template.frame import Framed, frame
-from ridgefind.engine.template.probes import Probes, find_probes
+from ridgefind import Example, ExampleError
+from ridgefind.engine.arrays import Doubles, Flags, Ints
+from ridgefind.engine.search import retrieve, scoring
+from ridgefind.engine.search.examine import Query
+from ridgefind.engine.search.suppress import winners
 
-SHEETS, SCANS = 30, 12
-DEPTH = 3000  # poses that a stage ranks
-REGIONS = 10 * DEPTH  # that give them: an instance has several
-
-_FIRST = np.arange(len(scoring.WEIGHTS))
-WEIGHTINGS = {
-    "full ridgelet rescoring of fitted poses": scoring.WEIGHTS * (_FIRST < 4),
-    "and size functions": scoring.WEIGHTS * (_FIRST < 5),
-    "and missing and extra ink, by IN weights": scoring.WEIGHTS,
-    "the same seven, by their mean": np.ones(len(scoring.WEIGHTS)),
+FIRST_MATCHES = 60  # of each sheet
+LEVELS = {
+    "the coarse level alone": (0.0, 0.0, 0.0),
+    "and the two finer levels": (*retrieve.FINER[:2], 0.0),
+    "and the size functions": retrieve.FINER,
 }
+GROUPS = {"Plots": ("schematic", "plan"), "Scans": ("scanned schematic", "scanned plan")}
+GROUPS |= {"Hands": ("drafted", "freehand")}
+
+Table = dict[str, dict[str, list[float]]]
 
 
-def stages(index: Index, example: Example) -> Iterator[tuple[str, list[Hit]]]:
-    """Each stage's name and ranking."""
-    snapshot, framed = index.snapshot(), frame(dissect(example))
-    table, probes = snapshot.table("regions"), find_probes(framed)
-    numbers, rows, coarse = table.within(probes.codes[0], hunt.RADIUS**2)
-    yield "the coarse level alone", unfitted(snapshot, framed, probes, numbers, rows, coarse)
-    fine = coarse + sum(
-        weight * ((table.codes(n, rows) - probes.codes[n][numbers].astype(np.float32)) ** 2).sum(1)
-        for n, (weight, _) in enumerate(candidates.FINER, 1)
+def pointed_to(folder: Path, query: generated.Query) -> Iterator[tuple[str, float]]:
+    """The share of the copies in which one of a sheet's first matches lies, at about their size."""
+    snapshot, (template, probes, _) = (
+        generated.snapshot_of(folder),
+        Query.of(Example.load(query.picture)),
     )
-    yield "and the finer indexes", unfitted(snapshot, framed, probes, numbers, rows, fine)
-    hits = index.search(example, top=DEPTH).hits
-    costs = -np.log2(np.clip([list(hit.measures.values()) for hit in hits], 1e-4, 1))
-    for name, weights in WEIGHTINGS.items():
-        yield name, [hits[n] for n in np.argsort(costs @ weights, kind="stable")]
+    ids = [sheet.id for path in query.paths if (sheet := snapshot.find(path, 1))]
+    copies = [copy for copy in query.copies if copy.label == query.copy.label]
+    longest = max(np.ptp(template.outline.real), np.ptp(template.outline.imag))
+    for stage, weights in LEVELS.items():
+        reached = 0
+        with patch.object(retrieve, "FINER", weights):
+            for sheet, numbers, regions in retrieve.retrieve(
+                snapshot.table("regions"), probes, ids
+            ):
+                first = regions[:FIRST_MATCHES]
+                places = np.column_stack([first["x"], first["y"]])
+                sizes = first["radius"] / probes.discs[numbers[:FIRST_MATCHES], 2] * longest
+                for box in (copy.box for copy in copies if ids[copy.sheet] == sheet):
+                    inside = ((places >= box[:2]) & (places <= box[2:])).all(axis=1)
+                    reached += (inside & (abs(np.log(sizes / max(box[2:] - box[:2]))) < 0.35)).any()
+        yield stage, reached / len(copies)
 
 
-def unfitted(
-    snapshot: Snapshot, framed: Framed, probes: Probes, numbers: Ints, rows: Ints, distances: Floats
-) -> list[Hit]:
-    """The nearest pairs of a probe and a region as hits, one at each spot."""
-    table, nearest = snapshot.table("regions"), np.argsort(distances, kind="stable")[:REGIONS]
-    regions = placements(table.records(rows[nearest]))
-    places = probes.places[probes.starts[numbers[nearest]]]
-    placed = np.array([first_pose(*pair) for pair in zip(regions, places, strict=True)])
-    posed = placed[:, poses.MIRROR] != 0
-    placed, sheets = placed[posed], table.sheets(rows[nearest])[posed]
-    bodies = rivals.footprints(placed, framed.layout.half / framed.layout.zoom)
-    order = np.arange(len(placed))
-    boxes, hits = Assessor(framed, 1, Filters()).boxes(placed), []
-    for n in np.flatnonzero(rivals.winners(sheets, bodies, -1.0 * order) == order)[:DEPTH]:
-        sheet = snapshot.sheet(sheets[n])
-        x0, y0, x1, y1 = boxes[n] * np.tile(np.divide(sheet.size, sheet.pixels), 2)
-        hits.append(
-            Hit(sheet.path, sheet.page, (x0, y0, x1, y1), sheet.size, 0, 1, False, 0, "", {})
-        )
-    return hits
+def rankings(trial: Trial) -> Iterator[tuple[str, Ints, Doubles]]:
+    """The rows that each stage keeps, and their merits."""
+    measures, weights = scoring.measures_of(trial.evidence), scoring.weights()
+    merits = {
+        "aligned poses, by how much of the example they find": -trial.evidence["exact 2.0"],
+        "by full ridgelet rescoring": measures[:, :4] @ weights[:4],
+        "and size functions": measures[:, :5] @ weights[:5],
+        "and missing and extra ink, by the measures' mean": measures.mean(axis=1),
+        "the same by IN weights": measures @ weights,
+    }
+    for stage, merit in merits.items():
+        kept = np.flatnonzero(winners(trial.sheets, trial.bodies, merit.astype(float)))
+        yield stage, kept, merit[kept]
+    kept, evidence, measures = scoring.fuse(trial.evidence, trial.sheets, trial.bodies, trial.looks)
+    yield "and calibrated against the sheet", kept, scoring.calibrated(measures, evidence)[0]
 
 
-def first_pose(region: Floats, place: Floats) -> Doubles:
-    """The first pose that the phases propose, or zeros if there is none."""
-    pose, (angles, curve) = np.zeros(poses.COLUMNS), np.empty((2, poses.TURNS))
-    for mirror in (1.0, -1.0):
-        if poses.propose_angles(region, place, mirror, angles, curve):
-            poses.place_pose(region, place, angles[0], mirror, pose)
-            break
-    return pose
+def verdicts(trial: Trial, rows: Ints, merits: Doubles) -> tuple[Flags, Doubles]:
+    """Best first, whether each row is the first on a true copy, and its merit."""
+    order = np.argsort(-merits, kind="stable")
+    copies, right = trial.copies[rows[order]], np.zeros(len(rows), bool)
+    right[np.unique(copies, return_index=True)[1]] = True
+    return right & (copies >= 0), merits[order]
 
 
-def average_precision(hits: list[Hit], wanted: list[Placement]) -> float:
-    """A second hit on one instance is wrong."""
-    left, total = list(wanted), 0.0
-    for rank, hit in enumerate(hits, 1):
-        if found := next((each for each in left if is_on(hit, [each])), None):
-            left.remove(found)
-            total += (len(wanted) - len(left)) / rank
-    return total / len(wanted)
+def show(heading: str, table: Table) -> None:
+    """Print the mean of each cell."""
+    print(f"\n| {heading} | {' | '.join(GROUPS)} |\n|{'---|' * (len(GROUPS) + 1)}")
+    for row, cells in table.items():
+        print(f"| {row} | {' | '.join(f'{np.mean(cells[group]):.3f}' for group in GROUPS)} |")
 
 
 def main() -> None:
-    """Search for each symbol by a crop of one instance, and print a table in Markdown."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="the weights were fitted on seed 0")
-    figures: dict[str, list[float]] = {}
-    with tempfile.TemporaryDirectory() as folder, Index(Path(folder, "index")) as index:
-        drawn = draw_archive(Path(folder, "sheets"), SHEETS, SCANS, parser.parse_args().seed)
-        index.add(Path(folder, "sheets"))
-        for name in NAMES:
-            if own := [each for each in drawn if each.name == name]:
-                for stage, hits in stages(index, Example.load(own[0].crop())):
-                    figures.setdefault(stage, []).append(average_precision(hits, own))
-    print("| Stage | mAP |\n| --- | --- |")
-    for stage, each in figures.items():
-        print(f"| {stage} | {np.mean(each):.3f} |")
+    parser.add_argument("--scenes", type=int, default=36)
+    parser.add_argument("--first-seed", type=int, default=500_000)
+    parser.add_argument(
+        "--folder", type=Path, default=Path(tempfile.gettempdir(), "ridgefind-stages")
+    )
+    options = parser.parse_args()
+    folder, seeds = options.folder, range(options.first_seed, options.first_seed + options.scenes)
+    generated.prepare(folder, seeds)
+    group_of = {kind: group for group, kinds in GROUPS.items() for kind in kinds}
+    reach, precision, honesty = (defaultdict(lambda: defaultdict(list)) for _ in range(3))
+    for seed in seeds:
+        for query in generated.queries(folder, seed):
+            try:
+                for stage, share in pointed_to(folder, query):
+                    reach[stage][group_of[query.kind]].append(share)
+            except ExampleError:
+                continue
+        for trial in generated.trials(folder, seed):
+            group = group_of[trial.kind]
+            for stage, rows, merits in rankings(trial):
+                right, scores = verdicts(trial, rows, merits)
+                running = np.cumsum(right) / np.arange(1, len(right) + 1)
+                precision[stage][group].append(running @ right / trial.wanted)
+            for low in (0.1, 0.3, 0.5, 0.7, 0.9):
+                band = right[(scores >= low) & (scores < low + 0.2)]
+                honesty[f"{low} to {min(low + 0.2, 1):.1f}"][group] += band.tolist()
+    show(f"Copies pointed to by a sheet's first {FIRST_MATCHES} matches", reach)
+    show("Mean average precision", precision)
+    show("Share of right hits, by score", honesty)
 
 
 if __name__ == "__main__":

@@ -43,14 +43,18 @@ def propose(
         for side in range(2):
             first = (1 - 2 * side) * probe[3] - region[3] if directed else 0.0
             starts[side] = complex(np.cos(first), np.sin(first))
-            best = max(best, _agreements(probe, region, starts[side], 1 - 2 * side, agreed[side, :turns]))
+            best = max(
+                best, _agreements(probe, region, starts[side], 1 - 2 * side, agreed[side, :turns])
+            )
         for side in range(2):
             mirror, first = 1 - 2 * side, np.arctan2(starts[side].imag, starts[side].real)
             for turn in range(turns):
                 pose, agreement = tried[passed], agreed[side, turn]
                 if agreement < best - (0.7 if directed else 0.4):
                     continue
-                if not directed and agreement < max(agreed[side, turn - 1], agreed[side, (turn + 1) % turns]):
+                if not directed and agreement < max(
+                    agreed[side, turn - 1], agreed[side, (turn + 1) % turns]
+                ):
                     continue
                 spin = starts[side] * _STEPS[turn * (_TURNS // turns)]
                 pose[XX], pose[YX] = scale * spin.real, scale * spin.imag
@@ -70,7 +74,9 @@ def propose(
 
 
 @inlined
-def _agreements(probe: Floats, region: Floats, start: complex, mirror: int, agreed: Floats) -> float:
+def _agreements(
+    probe: Floats, region: Floats, start: complex, mirror: int, agreed: Floats
+) -> float:
     """The correlation of a region's phases with a probe's, mirrored and then turned in even steps.
 
     Fills in `agreed`, whose first entry is for the turn `start`, and returns the greatest.

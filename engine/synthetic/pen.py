@@ -26,6 +26,7 @@ class Board:
     random: Generator
     pen: float
     hand: float
+    tidy: bool = False  # whether little is drawn round the symbols
 
     def __post_init__(self) -> None:
         self._pixels = np.full((_FINE * self.side, _FINE * self.side, 3), 255, np.uint8)

@@ -23,6 +23,7 @@ from ridgefind.engine.synthetic.shapes import (
 )
 
 KINDS = ("schematic", "scanned schematic", "plan", "scanned plan", "drafted", "freehand")
+CATALOGUE = "catalogue"  # a further kind: a tidy plot of near twins, with little round them
 _MIX = (0, 0, 1, 2, 3, 4, 0, 5, 0, 1, 2, 4)  # how often each kind comes up
 
 _SIDE = 1300  # pixels
@@ -66,6 +67,8 @@ class Scene:
     def example(self, copy: Copy, random: Generator) -> tuple[Bytes, Ink]:
         """A box round a copy, as tight or loose as a user's, and the symbol's own pixels in it."""
         sides, form = copy.box[2:] - copy.box[:2], random.choice(5, p=[0.38, 0.32, 0.08, 0.1, 0.12])
+        if self.kind == CATALOGUE and random.random() < 0.4 and not copy.lettered:
+            return _redrawn(copy, random, faithful=True)
         if form == 4 and not copy.lettered:
             return _redrawn(copy, random)
         loose = 4 + random.uniform(0, 0.2, 4) * np.sqrt(sides.prod())
@@ -93,7 +96,7 @@ class Scene:
         return np.ascontiguousarray(picture), (own < 160).view(np.uint8)
 
 
-def _redrawn(copy: Copy, random: Generator) -> tuple[Bytes, Ink]:
+def _redrawn(copy: Copy, random: Generator, faithful: bool = False) -> tuple[Bytes, Ink]:
     """A copy alone at another size and in another pen: a library's model, or a user's sketch."""
     low, high = copy.box.view(complex)
     longest = max((high - low).real, (high - low).imag)
@@ -105,6 +108,9 @@ def _redrawn(copy: Copy, random: Generator) -> tuple[Bytes, Ink]:
         np.clip(copy.pen * zoom ** random.random() * random.uniform(0.6, 1.2), 1.5, 12),
         hand,
     )
+    if faithful:
+        zoom, side = random.uniform(1, 1.3), int(1.6 * longest)
+        board = Board(side, random, copy.pen, 0)
     strokes = moved(copy.strokes, zoom, side * (0.5 + 0.5j) - zoom * (low + high) / 2)
     board.draw(board.by_hand(strokes, 0.7 * zoom * longest))
     return board.picture(), np.ones((side, side), np.uint8)
@@ -148,7 +154,10 @@ def random_scene(seed: int, kind: str | None = None) -> Scene:
     wear = random.uniform(0.2, 1) if hand else random.uniform(0.1, 0.8)
     for sheet in range(2):
         board = Board(_SIDE, random, pen * np.exp(0.15 * random.normal()), hand)
-        (_circuit_ground if wired else _plan_ground)(board, size, palette)
+        if kind == CATALOGUE:
+            board.tidy = True
+        else:
+            (_circuit_ground if wired else _plan_ground)(board, size, palette)
         scene.copies += _fill(board, sheet, symbols, size, palette, wired)
         picture = board.picture()
         scene.sheets.append(scanned(picture, random, wear) if hand or "scan" in kind else picture)
@@ -254,11 +263,14 @@ def _fill(
     mess = random.choice(
         [0.03, 0.1, 0.4] if board.hand else [0, 0, 0.03, 0.1] if wired else [0.1, 0.4, 0.8]
     )
+    mess = 0 if board.tidy else mess
     for n, (label, turn, origin, strokes, wires, box) in enumerate(placings):
         symbol = symbols[label]
         board.keep_clear(np.delete(boxes, n, axis=0), mess)
         numbered = symbol.family % 2 == 0 and symbol.shape.lead * symbol.size > 24
-        _surround(board, wires, box, size, palette, mess, numbered and not board.hand)
+        _surround(
+            board, wires, box, size, palette, mess, numbered and not (board.hand or board.tidy)
+        )
         board.keep_clear(boxes[:0], 1)
         pen = board.pen * np.exp(0.35 * random.normal() * (random.random() < 0.12 + board.hand))
         board.draw(strokes, symbol.colour, pen)
@@ -316,7 +328,7 @@ def _in_rows(
     """Fill the sheet row by row. Some symbols are common on it, and some are absent."""
     random = board.random
     shares = random.dirichlet(np.ones(len(symbols))) * (random.random(len(symbols)) < 0.65) + 1e-9
-    gap = (1 + 1j) * (random.uniform(0.7, 2.6) * size + 14)
+    gap = (1 + 1j) * (random.uniform(0.7, 2.6) * size + 14 + 60 * board.tidy)
     zoom = np.exp(0.25 * random.normal()) if zoomed and random.random() < 0.4 else 1
     x, top, bottom = 30.0, 230.0 if wired else 30.0, 0.0
     while True:
@@ -390,15 +402,19 @@ def _surround(
         way, height = np.sign(points[-1] - points[0]), 0.55 * _text_height(board, size)
         at = points[0] - way * height / 2 + abs(way) * (-1j if way.real else -1) * 0.9 * height
         board.write(board.word(1), at, height, colour=palette[0])
-    for points, solid in wires:
+    for points, solid in wires * (not board.tidy or random.random() < 0.5):
         board.draw(board.by_hand([Stroke(points, solid)], 60, wobble_only=True), palette[1])
 
     def beside(way: complex, gap: float) -> complex:
         reach = abs(way.real) * half.real + abs(way.imag) * half.imag
         return middle + way * (reach + gap)
 
-    for _ in range(random.integers(4 if wired else 2)):
-        way, height, text = 1j ** random.integers(4), _text_height(board, size), board.word(5)
+    for _ in range(random.integers(4 if wired and not board.tidy else 2)):
+        way, height, text = (
+            1j ** random.integers(4),
+            _text_height(board, size),
+            board.word(5) + "10" * board.tidy,
+        )
         upright = random.random() < 0.75
         along = upright == bool(way.imag)  # whether the text runs along that side
         gap = height * ((0.5 if along else 0.42 * len(text)) + random.uniform(0.1 - mess, 0.7))
@@ -407,8 +423,11 @@ def _surround(
     within = middle + complex(
         half.real * random.uniform(-0.7, 0.7), half.imag * random.uniform(-0.7, 0.7)
     )
-    if random.random() < 0.03 + mess * 0.45:
+    if random.random() < 0.03 * (not board.tidy) + mess * 0.45:
         _conduit(board, random.choice([middle, within]), size, palette[1])
+    if board.tidy and random.random() < 0.1:
+        way = np.exp(0.5j * np.pi * random.choice([0, 1, random.uniform(0, 2)]))
+        board.rule(within + way * line(-1, 1) * (abs(half) + 1.5 * size), palette[1])
     if random.random() < mess * 0.55:
         way = 1j ** random.integers(4)
         at = beside(way, random.choice([-board.pen / 2, random.uniform(-0.15, 0.3) * size]))
