@@ -41,6 +41,7 @@ MISSING = [name for name in DIFFERENCES if name.startswith(("exact", "bent ", "l
 EXTRA = [name for name in DIFFERENCES if name.endswith(("inside", "rim", "around", "extra"))]
 EXTRA += [name for name in DIFFERENCES if name.startswith(("found on", "extra", "part's"))]
 MISSING += ["lost sure, share", "lost unhidden, share", "lost grossly, share", *SHAPE]
+EXTRA = [name for name in EXTRA if name not in ("loose rim", "loose around")] + ["loose beside"]
 EXTRA += ["own extra", "own extra, share", "gross extra, share", "foreign", "marks found"]
 
 # Evidence that can only count against a pose, and evidence that can only count for it.
@@ -69,8 +70,10 @@ FOR = ("fused", "marks found", "peers of its size")
 
 # Scenes are fuller of look-alikes than archives are. This is how much a wrong pose counts on each
 # kind of sheet, and less still for a symbol with more than the usual length of edges.
-DECOYS = dict(zip(KINDS, (0.9, 0.6, 0.15, 0.15, 0.2, 0.12), strict=True)) | {CATALOGUE: 2.0}
+DECOYS = dict(zip(KINDS, (0.4, 0.4, 0.08, 0.08, 0.12, 0.08), strict=True)) | {CATALOGUE: 1.5}
 USUAL_DETAIL = 330.0
+ADORNED = 0.2  # how much a true copy counts where a stray mark or stem looks like a part of it
+UNSEEN = 14.0  # a twin with fewer units of flaws differs only out of sight, and teaches nothing
 
 
 class Samples(NamedTuple):
@@ -164,11 +167,27 @@ def save_trials(folder: Path, seed: int) -> None:
 
 
 def labelled(trial: Trial, columns: Columns, rows: Any) -> Samples:
-    """Some rows of a trial as samples. A query with many copies counts as one with a dozen."""
+    """Some rows of a trial as samples. A query with many copies counts as one with a dozen.
+
+    Catalogues are fewer than the other scenes, and count three times.
+    """
     right, detail = trial.right[rows], trial.evidence["body's length"][0]
     rarity = DECOYS[trial.kind] * min(1, USUAL_DETAIL / max(detail, 1))
-    weights = trial.weights[rows] * np.where(right, 1, rarity)
-    return Samples(columns, right, weights * min(1, np.sqrt(12 / max(weights @ right, 1))))
+    flaws = ("lost sure", "own extra", "loose beside", "attached around", "foreign")
+    unseen = (sum(columns[name] for name in flaws) < UNSEEN) & (columns["stretch"] < 0.06)
+    weights = trial.weights[rows] * np.where(right, 1, rarity * ~unseen)
+    if trial.kind in (
+        CATALOGUE,
+        "schematic",
+    ):  # on a tidy plot, a further part makes another symbol
+        stem = np.minimum(
+            columns["leads rim"] + columns["stubs rim"],
+            columns["leads around"] + columns["stubs around"],
+        )
+        weights[right & ((columns["loose beside"] > UNSEEN) | (stem > 4))] *= ADORNED
+        weights[right & (columns["loose beside"] > 1.5 * UNSEEN)] = 0
+    share = min(1, np.sqrt(12 / max(weights @ right, 1)))
+    return Samples(columns, right, weights * share * (3 if trial.kind == CATALOGUE else 1))
 
 
 def thinned(samples: Samples, easy: Flags, share: float) -> Samples:

@@ -51,7 +51,7 @@ def examine(
     scratch = Scratch.sized(template.fine)
     shapes = (0,), (0, POSE), (0, len(DIFFERENCES)), (0, PATCH, PATCH)
     found = [tuple(np.zeros(shape, np.float32) for shape in shapes)]
-    for matches in retrieve(snapshot.table("regions"), probes, sheets, 1.3 if lenient else 1):
+    for matches in retrieve(snapshot.table("regions"), probes, sheets, 1.5 if lenient else 1):
         linework = unpack_linework(snapshot.layers(matches.sheet).edges)
         effort = LENIENT if lenient else effort_for(linework)
         poses = locate(template, probes, linework, matches, scratch, effort)

@@ -34,7 +34,7 @@ class Effort(NamedTuple):
 
 PLOTTED = Effort(0.012, 1500, 0.25, 0.6, 0.68, 0.68, 0.9, 12)
 BY_HAND = Effort(0.1, 2500, 0.25, 0.55, 0.48, 0.54, 0.78, 110)
-LENIENT = Effort(0.0, 0, 0.7, 0.01, 0.01, 0.01, 1.0, 200)  # to make up a number of poor poses
+LENIENT = Effort(0.0, 0, 0.8, 0.01, 0.01, 0.01, 1.0, 200)  # to make up a number of poor poses
 
 
 def effort_for(linework: Linework) -> Effort:

@@ -42,6 +42,7 @@ def with_totals(evidence: Evidence, facts: dict[str, float]) -> Evidence:
         "sheet's pen": full["example's pen"] + 2 * full["pen"],
         "grain": grain,
         "roughness in pixels": full["exact roughness"] * grain,
+        "loose beside": full["loose rim"] + full["loose around"],
         "own extra": _total(full, ("attached", "loose")),
         "foreign": _total(full, ("letters", "other pens", "crossing", "leads", "stubs")),
     }

@@ -118,7 +118,7 @@ class Template:
         posed = (
             spins * np.where(turns[:, 1:] < 0, -each.conj(), each) for each in (places, normals)
         )
-        shares = fields.closeness(self.fine, *posed, tolerance=2.0) @ weights
+        shares = fields.closeness(self.fine, *posed, tolerance=2.5) @ weights
         return turns[shares >= _SYMMETRIC * shares[0]]
 
     def _field(self, least_step: float, most_points: int, reach: float) -> Field:
