@@ -70,7 +70,7 @@ FOR = ("fused", "marks found", "peers of its size")
 
 # Scenes are fuller of look-alikes than archives are. This is how much a wrong pose counts on each
 # kind of sheet, and less still for a symbol with more than the usual length of edges.
-DECOYS = dict(zip(KINDS, (0.4, 0.4, 0.08, 0.08, 0.12, 0.08), strict=True)) | {CATALOGUE: 1.5}
+DECOYS = dict(zip(KINDS, (0.3, 0.4, 0.08, 0.08, 0.12, 0.08), strict=True)) | {CATALOGUE: 1.1}
 USUAL_DETAIL = 330.0
 ADORNED = 0.2  # how much a true copy counts where a stray mark or stem looks like a part of it
 UNSEEN = 14.0  # a twin with fewer units of flaws differs only out of sight, and teaches nothing

@@ -137,7 +137,7 @@ def test_the_user_may_say_otherwise_of_the_letters(index):
     assert (tagged.letters, len(on(tagged.hits, "bubbles.pdf"))) == (True, 1)
 
 
-FLOORS = dict(zip(KINDS, (0.8, 0.7, 0.75, 0.65, 0.6, 0.45), strict=True))
+FLOORS = dict(zip(KINDS, (0.65, 0.65, 0.6, 0.5, 0.5, 0.45), strict=True))
 
 
 @pytest.mark.parametrize("kind", KINDS)

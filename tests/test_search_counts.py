@@ -188,7 +188,7 @@ def paper():
     ("example", "cause"),
     [
         (paper(), "blank"),
-        (cv2.circle(paper(), (50, 50), 3, 0, 1), "pixels across"),
+        (cv2.circle(paper(), (50, 50), 1, 0, 1), "pixels across"),
         (cv2.circle(paper(), (50, 50), 15, 0, -1), "too plain"),
         (cv2.line(paper(), (0, 50), (99, 50), 0, 3), "too plain"),
         (cv2.line(paper(), (10, 20), (90, 70), 0, 1), "too plain"),

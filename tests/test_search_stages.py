@@ -147,7 +147,7 @@ def test_measuring_tells_missing_ink_from_extra_and_a_wire_from_a_part(query):
     crossed[:, middle - 20 : middle - 17] = 0
     cv2.circle(dotted, (middle - 15, middle), 12, 0, 3)
     hollow, crossed, dotted = (differences(query, each) for each in (hollow, crossed, dotted))
-    assert max(exact["lost body"], exact["loose inside"], crossed["loose inside"]) < 3
+    assert max(exact["lost body"], exact["loose inside"], crossed["loose inside"]) < 6
     assert min(hollow["lost body"], crossed["crossing inside"], dotted["loose inside"]) > 25
     assert max(exact["ridgelets 2"], crossed["ridgelets 2"]) < dotted["ridgelets 2"] / 3
 

@@ -274,8 +274,9 @@ def _extra(
             ends = int(samples[sample, align.BACK])
             short = samples[sample, align.FORTH] < 0.8 * SIZE
             kind = 2 if ends == 2 else 3 + short if ends else kind
-            if samples[sample, PART] != part and LENGTHS[int(samples[sample, PART])] < row[0]:
-                kind = 6  # a part smaller than the symbol is no wire
+            joined = samples[sample, PART] == part
+            if LENGTHS[int(samples[sample, PART])] < row[0] * (2.2 if joined else 1.0):
+                kind = 5 if joined else 6  # a part so small is no wire
             kind = 0 if tag >= LETTER else 1 if tag != pen else kind
             zone = 0 if depth < -1 else 1 if depth < 3 else 2
             row[_AT.extra + 3 * kind + zone] += amount * field.step

@@ -21,6 +21,9 @@ DIGITS = 4  # of a score
 MEASURES = (*DISTANCES, "missing ink", "extra ink")
 WEIGHTS_FILE = FOLDER / "weights.json"
 
+# Log-odds that are set by hand. A copy in another pen, by a hand or in pieces differs more in real
+# archives than in generated ones. Beside an exact fit, a loose part makes another symbol: an LED.
+_BENEFIT, _STRAY = 0.8, 1.5
 _PEERS = 12  # the best poses on a sheet, which stand for it
 
 Evidence = dict[str, Floats]
@@ -68,7 +71,7 @@ def without_letters(evidence: Evidence) -> Evidence:
     loose = evidence["loose inside"]
     rest = (evidence["own extra"] - loose) / (evidence["own extra"] + 1e-3)
     own = ("own extra", "own extra, share", "gross extra", "gross extra, share", "extra spot")
-    changed = {name: evidence[name] * rest for name in own}
+    changed = {name: evidence[name] * rest for name in (*own, *DISTANCES)}
     changed |= {"loose inside": 0 * loose, "letters inside": evidence["letters inside"] + loose}
     return evidence | changed
 
@@ -149,5 +152,9 @@ def _with_peers(evidence: Evidence, fused: Doubles, sheets: Ints, looks: Floats)
 def calibrated(measures: Doubles, evidence: Evidence) -> tuple[Doubles, Doubles]:
     """The scores, and the measures raised to the power that makes each score their fusion."""
     odds = evidence["fused"] + fitted("calibration").log_odds(evidence)
+    roughness, broken = evidence["exact roughness"], evidence["found on other parts"]
+    wear = np.max([5 * evidence["pen's change"], 7 * (roughness - 0.2), 1.5 * broken], axis=0)
+    stray = (roughness < 0.12) & (evidence["foreign"] < 5) & (evidence["loose beside"] > 20)
+    odds = odds + _BENEFIT * (2 * wear - 1).clip(0, 1) - _STRAY * stray
     logarithms = np.minimum(-np.logaddexp(0, -odds.astype(float)), np.log(CERTAIN))
     return np.exp(logarithms), np.exp(measures * (logarithms / (measures @ weights()))[:, None])

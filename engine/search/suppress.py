@@ -8,7 +8,7 @@ from ridgefind.engine.search.align import MERIT, POSE, XX, YY, scale_of
 from ridgefind.engine.template.fields import X, Y
 from ridgefind.engine.template.template import SIZE
 
-_PERFECT = 0.96  # a pose with this merit leaves nothing for another to find at its spot
+_PERFECT = 0.975  # a pose with this merit leaves nothing for another to find at its spot
 _NESTED = 2.2  # a body this many times smaller may lie inside another without being its rival
 _GRADES = 256  # merits are sorted to this precision
 

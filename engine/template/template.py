@@ -22,7 +22,7 @@ SIZE = 32.0
 _MARGIN = 9.0  # units round the symbol within which a sheet's ink is looked at
 _PEN_UNITS = 2.6  # a pen is at most this wide, so a symbol in a wide one has fewer units
 _WORDS = 0.45  # words, even the symbol's own, are often set otherwise from copy to copy
-_SYMMETRIC = 0.93  # the share of a symbol that a turn or mirror must carry onto itself
+_ASYMMETRY = 5.0  # units of edge that a turn or mirror may miss, and still be a symmetry
 
 
 def build_template(example: Example, letters: bool | None = None) -> "Template":
@@ -35,6 +35,7 @@ def build_template(example: Example, letters: bool | None = None) -> "Template":
     chances = fitted("symbol").chances(point_cues(tracing, cued))
     chances = (chances / np.quantile(chances, 0.9).clip(0.05)).clip(0, 1)
     chances[tracing.letters[tracing.edge_parts[cued.edges]] > 1] *= _WORDS
+    chances[_long_wires(tracing, cued)] *= 0.15
     inner = tracing.inner_letters[tracing.edge_parts[cued.edges]]
     told = letters is not None and bool(inner.any())
     if told:
@@ -74,7 +75,8 @@ class Template:
         points = self.fine.points
         merits = points[:, WEIGHT] * np.where(points[:, KIND] == BODY, 1, 0.55)
         self.body = points[merits >= 0.6 * np.quantile(merits, 0.85)]  # what is surely the symbol
-        self.keys = _far_apart(self.body, 32)
+        likely = points[points[:, WEIGHT] >= min(0.6, points[:, WEIGHT].max())]
+        self.keys = _far_apart(likely, 8, _far_apart(self.body, 24, points[:0]))
         self.nearby = fields.nearby_keys(self.coarse, self.keys)
         self.depths = fields.hull_depths(self.fine, self.body)
         self.radius = float(np.hypot(*self.body[:, :2].T).max() + 3)
@@ -104,22 +106,21 @@ class Template:
     @cached_property
     def symmetries(self) -> Doubles:
         """The poses that carry the symbol onto itself, as rows of degrees and −1 for a mirror."""
-        points = self.fine.points[:: 1 + len(self.fine.points) // 100]
-        (places, normals), weights = (
-            points[:, :4].copy().view(np.complex64).T,
-            points[:, WEIGHT] ** 4,
-        )
-        steps = np.arange(0, 360, 15.0)
-        axis = np.angle(np.sum(weights * normals**4), deg=True) / 4
-        turns = np.column_stack(
-            [np.append(steps, steps - 2 * axis), np.repeat([1, -1], len(steps))]
+        stride = 1 + len(self.fine.points) // 120
+        points = self.fine.points[::stride]
+        places, normals = points[:, :4].copy().view(np.complex64).T
+        weights = points[:, WEIGHT] ** 2 * (points[:, WEIGHT] > 0.5) * (points[:, KIND] != LEAD)
+        turns = np.array(
+            [(a, m) for m, step in ((1, 15), (-1, 3)) for a in range(0, 360, step)], float
         )
         spins = np.exp(-1j * np.radians(turns[:, :1])).astype(np.complex64)
         posed = (
             spins * np.where(turns[:, 1:] < 0, -each.conj(), each) for each in (places, normals)
         )
-        shares = fields.closeness(self.fine, *posed, tolerance=2.5) @ weights
-        return turns[shares >= _SYMMETRIC * shares[0]]
+        found = fields.closeness(self.fine, *posed, tolerance=2.5)
+        shares, lost = found @ weights, (found < 0.3) @ weights * stride * self.fine.step
+        best = (turns[:, 1] > 0) | (shares >= np.maximum(np.roll(shares, 1), np.roll(shares, -1)))
+        return turns[best & (shares >= 0.85 * shares[0]) & (lost <= lost[0] + _ASYMMETRY)]
 
     def _field(self, least_step: float, most_points: int, reach: float) -> Field:
         tracing, cued = self.tracing, self._cued
@@ -189,21 +190,38 @@ class Template:
 
 
 def _refuse_the_plain(tracing: Tracing, pixels: float) -> None:
-    if tracing.is_bar or tracing.is_dot:
-        raise ExampleError("it is too plain to search for; give a symbol, not a dot or a bare line")
     if pixels < 7:
         raise ExampleError("it is only a few pixels across; give a larger picture of the symbol")
+    if tracing.is_bar or tracing.is_dot:
+        raise ExampleError("it is too plain to search for; give a symbol, not a dot or a bare line")
 
 
-def _far_apart(points: Floats, count: int) -> Floats:
-    """Farthest-point sampling, in place and direction."""
-    points = points[:: 1 + len(points) // 300]
+def _far_apart(points: Floats, count: int, given: Floats) -> Floats:
+    """Some points added to the given ones by farthest-point sampling, in place and direction."""
+    points = np.vstack([given, points[:: 1 + len(points) // 300]])
     places, normals = points[:, :4].copy().view(np.complex64).T
     doubled, chosen, distances = 3 * normals**2, [], abs(places) + 1e3
-    for _ in range(count):
-        chosen.append(at := int(distances.argmax()))
+    for n in range(len(given) + count):
+        chosen.append(at := n if n < len(given) else int(distances.argmax()))
         distances = np.minimum(distances, abs(places - places[at]) + abs(doubled - doubled[at]))
     return points[chosen]
+
+
+def _long_wires(tracing: Tracing, points: Points) -> Flags:
+    """The points on straight lines that end in paper, and are far longer than the rest is wide."""
+    ends = line_ends(tracing, points)
+    lengths, outward = abs(ends[:, 1] - ends[:, 0]), abs(ends - points.places.mean())
+    tips = ends[np.arange(len(ends)), outward.argmax(axis=1)]
+    wires = (outward.max(axis=1) > 0.85 * outward.max()) & (lengths > 0.5 * outward.max())
+    wires &= (tracing.contours.areas[tracing.contours.polygons[points.edges]] > 0) & (
+        to_border(tracing, tips) > 2.5
+    )
+    caps = (abs(points.places[:, None] - np.unique(tips[wires])) < 2 * tracing.pen).any(axis=1)
+    rest = points.places[~wires & ~caps]
+    if 4 * len(rest) < len(wires):
+        return np.zeros(len(wires), bool)
+    long = wires & (lengths > 1.35 * max(np.ptp(rest.real), np.ptp(rest.imag)))
+    return long | (caps & long.any())
 
 
 def _axes(body: Floats) -> np.ndarray:

@@ -18,7 +18,7 @@ from ridgefind.engine.sheets.pens import FAMILY
 _PEN = 3.5  # pixels; a picture is reduced until its lines are this wide...
 _LEAST_SIDE = 120  # ...or until it is this long
 _CUE_POINTS = 600
-_MOST_PARTS = 1500  # more connected parts than this are a sheet, not a symbol
+_SHEET = (300, 1500)  # with so many parts, and so many pixels on its shorter side, it is a sheet
 
 
 class Points(NamedTuple):
@@ -111,7 +111,7 @@ def trace_example(example: Example) -> Tracing:
         spread = cv2.dilate(families, np.ones((3, 3), np.uint8))
         families = cv2.resize(spread, size, interpolation=cv2.INTER_NEAREST_EXACT)
     parts = split(ink)
-    if len(parts.sizes) > _MOST_PARTS:
+    if len(parts.sizes) > _SHEET[0] * (1 if min(ink.shape) > _SHEET[1] else 20):
         raise ExampleError(
             "it shows a whole sheet, not a symbol; box one symbol, or compare sheets with `similar`"
         )
