@@ -175,7 +175,8 @@ class Follower:
 
     def _note_archives(self) -> None:
         """Record the folders that this run was given, and forget those that hold nothing."""
-        archives = {path: each for path, each in self._writer.archives.items() if each.device}
+        # The folder that an upgrade has guessed has neither a device nor an inode.
+        archives = {path: each for path, each in self._writer.archives.items() if any(each[1:])}
         named = self._crawl.roots & self._crawl.folders.keys()
         for folder in named | self._around:
             if stamp := stamp_at(folder):

@@ -41,6 +41,7 @@ def test_a_second_run_reports_each_kind_of_change(here):
     assert held(index) == held(built("fresh", "plant"))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not say when a file's status changed")
 def test_a_change_that_keeps_the_size_and_the_date_is_seen(here):
     drawing = draw(here / "plant/a.bmp", 0)
     index, before = built("index", "plant"), drawing.stat()

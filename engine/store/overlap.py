@@ -50,7 +50,7 @@ def _suspects(shards: Sequence[Shard]) -> list[_Held]:
         for path, entry in shard.drawings.items():
             name, archive, stamp = os.path.split(path)[1], shard.archive_of(path), entry.stamp
             traces: list[Hashable] = [(entry.digest, stamp.written, name), stamp.identity or path]
-            if all(folder := inodes.get(archive, (0,))):
+            if (folder := inodes.get(archive)) and folder[1]:
                 traces.append((folder, path.removeprefix(archive)))
             real = shard.locate(entry.target) if entry.target else path
             keys = (real, name, stamp.inode or name, entry.digest or name)
