@@ -19,7 +19,9 @@ from ridgefind.engine.store.rows import Description, Rows
 from ridgefind.engine.wholes.describe import whole_rows
 
 _LEAST_PEN = 150  # blocks of 2 × 2 pixels; a pen that draws fewer has no view of its own
-_FAMILY_BITS = np.resize(np.uint8([1, 2, 4, 8, 8, 16, 32, 64, 128]), 256)  # yellow goes with orange
+_FAMILY_BITS = np.resize(
+    np.array([1, 2, 4, 8, 8, 16, 32, 64, 128], np.uint8), 256
+)  # yellow goes with orange
 
 
 def describe(sheet: Sheet, *, whole_only: bool = False) -> Description:
@@ -67,7 +69,7 @@ def _pen_views(linework: Ink, families: Bytes | None) -> list[Rows]:
     """The loops and parts of each family of pens, at half resolution."""
     if families is None:
         return []
-    flags = cv2.LUT(families, _FAMILY_BITS)
+    flags: np.ndarray = cv2.LUT(families, _FAMILY_BITS)
     flags = cv2.bitwise_and(flags, flags, mask=linework)
     flags = np.pad(flags, [(0, side % 2) for side in flags.shape])
     flags = flags[::2] | flags[1::2]

@@ -4,11 +4,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels compute in single precision where speed matters, and index with unsigned numbers, which
+# numba need not test for being negative. To a type checker these are plain floats and ints.
+single = cast(Callable[[Any], float], np.float32)
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 def _compiled(function: Function, **options: bool) -> Function:

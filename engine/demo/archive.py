@@ -86,8 +86,10 @@ def _by_hand(grey: Bytes, random: np.random.Generator) -> Bytes:
         knots = random.standard_normal((*np.floor_divide(grey.shape, length), 2), np.float32)
         return np.asarray(cv2.resize(knots, grey.shape[::-1], interpolation=cv2.INTER_CUBIC))
 
-    places = np.dstack(np.indices(grey.shape, np.float32)[::-1]) + 1.1 * field(45) + 0.4 * field(12)
-    bent = cv2.remap(grey, places, None, cv2.INTER_LINEAR, borderValue=(255,))  # type: ignore[call-overload]
+    places = (
+        np.dstack([*np.indices(grey.shape, np.float32)[::-1]]) + 1.1 * field(45) + 0.4 * field(12)
+    )
+    bent = cv2.remap(grey, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderValue=(255,))
     spread = cv2.GaussianBlur(bent, (0, 0), 1.1) < 180 + 14 * field(60)[..., 0].clip(-1.5, 2)
     return _scanned(np.where(spread, 0, 255).astype(np.uint8), 0, random)
 

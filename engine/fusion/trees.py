@@ -7,10 +7,10 @@ import functools
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ridgefind.engine.arrays import Bytes, Floats
 from ridgefind.engine.kernels import borrowing
@@ -39,7 +39,11 @@ class Trees(NamedTuple):
 
     def save(self, name: str) -> None:
         """Write these as the trees that `fitted` gives for a name."""
-        arrays = {"columns": self.columns, "cuts": self.cuts, "leaves": self.leaves.astype("f2")}
+        arrays: dict[str, Any] = {
+            "columns": self.columns,
+            "cuts": self.cuts,
+            "leaves": self.leaves.astype("f2"),
+        }
         np.savez_compressed(_file(name), inputs=json.dumps(self.inputs), **arrays)
         fitted.cache_clear()
 
@@ -56,7 +60,7 @@ def _file(name: str) -> Path:
     return FOLDER / f"{name.replace(' ', '-')}.npz"
 
 
-def logistic(log_odds: Floats) -> Floats:
+def logistic(log_odds: NDArray[Any]) -> NDArray[Any]:
     """Log-odds as probabilities."""
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 

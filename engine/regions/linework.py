@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Bytes, Flags, Floats
-from ridgefind.engine.kernels import borrowing, inlined
+from ridgefind.engine.kernels import borrowing, inlined, single
 from ridgefind.engine.regions.edges import Contours
 
 CELL = 64  # pixels. An edge is filed by its middle, and is cut to at most PIECE pixels.
@@ -116,16 +116,16 @@ def _directions(grid: Grid) -> Directions:
         tiles.append(cells.reshape(down, TILE, across, TILE).swapaxes(1, 2).reshape(-1, TILE**2))
         cells = cells[1::2, 1::2]
     unique, places = np.unique(np.vstack(tiles).view(f"V{TILE**2}")[:, 0], return_inverse=True)
-    return Directions(unique.view(np.uint8), places.astype(np.uint32), np.uint32(levels))
+    return Directions(unique.view(np.uint8), places.astype(np.uint32), np.array(levels, np.uint32))
 
 
 @inlined
 def ends_of(edges: Bytes, edge: int, column: int, row: int) -> tuple[float, float, float, float]:
     """An edge's first point and its span, in pixels of the sheet."""
-    half = np.float32(0.5)
-    x, y = half * np.float32(edges[edge, 0]), half * np.float32(edges[edge, 1])
-    dx, dy = half * np.float32(edges[edge, 2]) - x, half * np.float32(edges[edge, 3]) - y
-    return x + np.float32(column * CELL - PIECE), y + np.float32(row * CELL - PIECE), dx, dy
+    half = single(0.5)
+    x, y = half * single(edges[edge, 0]), half * single(edges[edge, 1])
+    dx, dy = half * single(edges[edge, 2]) - x, half * single(edges[edge, 3]) - y
+    return x + single(column * CELL - PIECE), y + single(row * CELL - PIECE), dx, dy
 
 
 def _direction_bits() -> Bytes:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Doubles, Floats
-from ridgefind.engine.kernels import borrowing, inlined
+from ridgefind.engine.kernels import borrowing, inlined, single, unsigned
 from ridgefind.engine.regions import linework as stored
 from ridgefind.engine.regions.linework import CELL, LENGTHS, LETTER, PIECE, Grid, ends_of
 from ridgefind.engine.template.fields import BINS, NORMAL_X, NORMAL_Y, WEIGHT, Field, X, Y
@@ -31,8 +31,6 @@ _CLUTTER = (
     0.3  # among much other ink, what is missing counts this much more for each template's worth
 )
 _STIFFNESS = (0.004, 0.01)  # the pull of a stretch, and of the pen, back to none
-
-F = np.float32
 
 
 def _bin_table() -> NDArray[np.uint8]:
@@ -59,12 +57,12 @@ class Scratch(NamedTuple):
         """Room enough for a field."""
         count = len(field.points)
         return cls(
-            np.empty((4 * _MOST_SAMPLES, 5), F),
-            np.empty((_MOST_SAMPLES, 9), F),
+            np.empty((4 * _MOST_SAMPLES, 5), np.float32),
+            np.empty((_MOST_SAMPLES, 9), np.float32),
             np.empty(_MOST_SAMPLES, np.int32),
             np.empty(count, np.int32),
-            np.empty(count, F),
-            np.empty((8, 2 * count + 16), F),
+            np.empty(count, np.float32),
+            np.empty((8, 2 * count + 16), np.float32),
             np.empty((8, 8)),
         )
 
@@ -77,16 +75,16 @@ def gather(grid: Grid, field: Field, pose: Floats, inset: float, grids: int, edg
     left out, and with 2 it is taken. Returns how many edges there are, or none if the place is far
     busier than the template.
     """
-    half_u = F(field.nearest.shape[1] * field.cell / 2 - inset)
-    half_v = F(field.nearest.shape[0] * field.cell / 2 - inset)
-    mid_u, mid_v = F(field.left + half_u + inset), F(field.top + half_v + inset)
+    half_u = single(field.nearest.shape[1] * field.cell / 2 - inset)
+    half_v = single(field.nearest.shape[0] * field.cell / 2 - inset)
+    mid_u, mid_v = single(field.left + half_u + inset), single(field.top + half_v + inset)
     x = pose[X] + pose[XX] * mid_u + pose[XY] * mid_v
     y = pose[Y] + pose[YX] * mid_u + pose[YY] * mid_v
     across = abs(pose[XX]) * half_u + abs(pose[XY]) * half_v + PIECE / 2
     down = abs(pose[YX]) * half_u + abs(pose[YY]) * half_v + PIECE / 2
     area = pose[XX] * pose[YY] - pose[XY] * pose[YX]
     ux, uy, vx, vy = pose[YY] / area, -pose[XY] / area, -pose[YX] / area, pose[XX] / area
-    count, room = np.uint64(0), np.uint64(len(edges) - 1)
+    count, room = unsigned(0), unsigned(len(edges) - 1)
     first, last = max(int((x - across) / CELL), 0), min(int((x + across) / CELL), grid.columns - 1)
     top, bottom = max(int((y - down) / CELL), 0), min(int((y + down) / CELL) + 1, grid.rows)
     busy, rows = 0, max(bottom - top, 0) if first <= last else 0
@@ -98,7 +96,7 @@ def gather(grid: Grid, field: Field, pose: Floats, inset: float, grids: int, edg
         row = top + n % rows
         for column in range(first, last + 1):
             cell = (row + n // rows * grid.rows) * grid.columns + column
-            for edge in range(np.uint64(grid.starts[cell]), np.uint64(grid.starts[cell + 1])):
+            for edge in range(unsigned(grid.starts[cell]), unsigned(grid.starts[cell + 1])):
                 px, py, dx, dy = ends_of(grid.edges, edge, column, row)
                 u, v = ux * (px - x) + uy * (py - y), vx * (px - x) + vy * (py - y)
                 du, dv = ux * dx + uy * dy, vx * dx + vy * dy
@@ -106,20 +104,23 @@ def gather(grid: Grid, field: Field, pose: Floats, inset: float, grids: int, edg
                 edges[count, 2], edges[count, 3], edges[count, 4] = du, dv, edge
                 inside = abs(u + u + du) - abs(du) < half_u + half_u
                 inside &= abs(v + v + dv) - abs(dv) < half_v + half_v
-                count += np.uint64(inside & (count < room))
-    return np.int64(count)
+                count += unsigned(inside & (count < room))
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @inlined
 def bin_of(nx: float, ny: float) -> int:
     """Which of the BINS a unit normal falls in."""
-    return _BIN[min(np.uint32(F(8) * ny + F(8.5)), 16), min(np.uint32(F(8) * nx + F(8.5)), 16)]
+    return _BIN[
+        min(unsigned(single(8) * ny + single(8.5)), unsigned(16)),
+        min(unsigned(single(8) * nx + single(8.5)), unsigned(16)),
+    ]
 
 
 @inlined
 def side_of(pose: Floats) -> float:
     """−1 for a mirrored pose, and otherwise 1."""
-    return F(1) if pose[XX] * pose[YY] > pose[XY] * pose[YX] else F(-1)
+    return single(1) if pose[XX] * pose[YY] > pose[XY] * pose[YX] else single(-1)
 
 
 @inlined
@@ -131,17 +132,17 @@ def scale_of(pose: Floats) -> float:
 @borrowing
 def sample_sheet(grid: Grid, field: Field, pose: Floats, inset: float, scratch: Scratch) -> int:
     """Sample the gathered edges at the field's own step, and return how many samples there are."""
-    edges, samples, step = scratch.edges, scratch.samples, F(field.step)
-    side, units, count, ahead = side_of(pose), F(1) / scale_of(pose), 0, step / F(2)
+    edges, samples, step = scratch.edges, scratch.samples, single(field.step)
+    side, units, count, ahead = side_of(pose), single(1) / scale_of(pose), 0, step / single(2)
     for n in range(gather(grid, field, pose, inset, 2, edges)):
         length = np.sqrt(edges[n, 2] * edges[n, 2] + edges[n, 3] * edges[n, 3])
-        du, dv, edge = edges[n, 2] / length, edges[n, 3] / length, np.uint64(edges[n, 4])
+        du, dv, edge = edges[n, 2] / length, edges[n, 3] / length, unsigned(edges[n, 4])
         nx, ny = -side * dv, side * du
         u, v = edges[n, 0] - pose[PEN] * nx, edges[n, 1] - pose[PEN] * ny
-        back = LENGTHS[grid.edges[edge, stored.BACK]] * units - length / F(2)
-        forth = LENGTHS[grid.edges[edge, stored.FORTH]] * units + length / F(2)
+        back = LENGTHS[grid.edges[edge, stored.BACK]] * units - length / single(2)
+        forth = LENGTHS[grid.edges[edge, stored.FORTH]] * units + length / single(2)
         while ahead < length and count < len(samples):
-            at = np.uint64(count)
+            at = unsigned(count)
             samples[at, X], samples[at, Y] = u + ahead * du, v + ahead * dv
             samples[at, NORMAL_X], samples[at, NORMAL_Y] = nx, ny
             samples[at, BACK], samples[at, FORTH] = side * (back + ahead), side * (forth - ahead)
@@ -160,9 +161,9 @@ def separation(points: Floats, point: int, samples: Floats, sample: int, slack: 
     """
     nx, ny = points[point, NORMAL_X], points[point, NORMAL_Y]
     dx, dy = samples[sample, X] - points[point, X], samples[sample, Y] - points[point, Y]
-    across, along = dx * nx + dy * ny, max(abs(dx * ny - dy * nx) - slack, F(0))
-    turn = F(0.94) - nx * samples[sample, NORMAL_X] - ny * samples[sample, NORMAL_Y]
-    return across * across + along * along + F(12) * max(turn, F(0))
+    across, along = dx * nx + dy * ny, max(abs(dx * ny - dy * nx) - slack, single(0))
+    turn = single(0.94) - nx * samples[sample, NORMAL_X] - ny * samples[sample, NORMAL_Y]
+    return across * across + along * along + single(12) * max(turn, single(0))
 
 
 @borrowing
@@ -178,30 +179,35 @@ def pair_up(field: Field, scratch: Scratch, count: int, tolerance: float) -> flo
         scratch.samples,
         scratch.squares,
     )
-    left, top, scale, slack = F(field.left), F(field.top), F(1 / field.cell), F(0.7 * field.step)
+    left, top, scale, slack = (
+        single(field.left),
+        single(field.top),
+        single(1 / field.cell),
+        single(0.7 * field.step),
+    )
     for point in range(len(points)):
         squares[point] = FAR
     for sample in range(count):
-        column = np.uint64(np.int64((samples[sample, X] - left) * scale))
-        row = np.uint64(np.int64((samples[sample, Y] - top) * scale))
-        owner, least = -1, F(FAR)
+        column = unsigned(np.int64((samples[sample, X] - left) * scale))
+        row = unsigned(np.int64((samples[sample, Y] - top) * scale))
+        owner, least = -1, single(FAR)
         if row < nearest.shape[0] and column < nearest.shape[1]:
             facing = bin_of(samples[sample, NORMAL_X], samples[sample, NORMAL_Y])
             middle = nearest[row, column, facing]
             if middle >= 0:
                 owner = middle
                 for point in range(max(middle - 1, 0), min(middle + 2, len(points))):
-                    at = np.uint64(point)
+                    at = unsigned(point)
                     square = separation(points, at, samples, sample, slack)
                     least = min(least, square)
                     closer = square < squares[at]
                     scratch.partners[at] = sample if closer else scratch.partners[at]
                     squares[at] = min(square, squares[at])
         scratch.owners[sample], samples[sample, APART] = owner, least
-    found = total = F(0)
+    found = total = single(0)
     for point in range(len(points)):
         weight = points[point, WEIGHT] * points[point, WEIGHT]
-        found += weight * max(F(1) - squares[point] * F(1 / tolerance**2), F(0))
+        found += weight * max(single(1) - squares[point] * single(1 / tolerance**2), single(0))
         total += weight
     return found / total
 
@@ -210,11 +216,11 @@ def pair_up(field: Field, scratch: Scratch, count: int, tolerance: float) -> flo
 def refit(field: Field, scratch: Scratch, count: int, pose: Floats, tolerance: float) -> None:
     """One step of robust least squares in place, angle, size, two stretches and the pen."""
     points, samples, system, terms = field.points, scratch.samples, scratch.system, scratch.terms
-    equations, total, softness, step = 0, F(1e-6), F(1 / tolerance**2), F(field.step)
+    equations, total, softness, step = 0, single(1e-6), single(1 / tolerance**2), single(field.step)
     for point in range(len(points)):
         if scratch.squares[point] * softness < 4:
-            sample = np.uint64(scratch.partners[point])
-            weight = points[point, WEIGHT] / (F(1) + scratch.squares[point] * softness)
+            sample = unsigned(scratch.partners[point])
+            weight = points[point, WEIGHT] / (single(1) + scratch.squares[point] * softness)
             u, v = samples[sample, X], samples[sample, Y]
             dx, dy = points[point, X] - u, points[point, Y] - v
             nx, ny = points[point, NORMAL_X], points[point, NORMAL_Y]
@@ -222,12 +228,12 @@ def refit(field: Field, scratch: Scratch, count: int, pose: Floats, tolerance: f
             total += weight * weight
             equations += 1
             if abs(dy * nx - dx * ny) > step:  # the edge ends short of this point
-                weight *= F(0.6)
-                _equation(terms, equations, u, v, -weight * ny, weight * nx, F(0), dx, dy)
+                weight *= single(0.6)
+                _equation(terms, equations, u, v, -weight * ny, weight * nx, single(0), dx, dy)
                 equations += 1
     for row in range(7):
         for column in range(row, 8):
-            one, other, product = terms[row], terms[column], F(0)
+            one, other, product = terms[row], terms[column], single(0)
             for n in range(equations):
                 product += one[n] * other[n]
             system[row, column] = system[column, row] = product
@@ -240,7 +246,17 @@ def refit(field: Field, scratch: Scratch, count: int, pose: Floats, tolerance: f
     du, dv, turn, grow = system[0, 7], system[1, 7], system[2, 7] / 16, 1 + system[3, 7] / 16
     squeeze, shear, pen = system[4, 7] / 16, system[5, 7] / 16, system[6, 7]
     uu, uv, vu, vv = grow + squeeze, shear - turn, shear + turn, grow - squeeze
-    _move(samples, count, F(uu), F(uv), F(vu), F(vv), F(du), F(dv), F(pen))
+    _move(
+        samples,
+        count,
+        single(uu),
+        single(uv),
+        single(vu),
+        single(vv),
+        single(du),
+        single(dv),
+        single(pen),
+    )
     area = uu * vv - uv * vu
     for place, first in ((X, XX), (Y, YX)):
         of_u = (pose[first] * vv - pose[first + 1] * vu) / area
@@ -271,7 +287,7 @@ def _equation(
     dy: float,
 ) -> None:
     """Ask that the sample at (u, v) move as far in the direction (nx, ny) as (dx, dy) goes."""
-    x, y, at = u * F(1 / 16), v * F(1 / 16), np.uint64(n)
+    x, y, at = u * single(1 / 16), v * single(1 / 16), unsigned(n)
     terms[0, at], terms[1, at], terms[6, at], terms[7, at] = nx, ny, pen, dx * nx + dy * ny
     terms[2, at], terms[3, at] = x * ny - y * nx, x * nx + y * ny
     terms[4, at], terms[5, at] = x * nx - y * ny, y * nx + x * ny
@@ -308,7 +324,7 @@ def _move(
         u, v = samples[sample, X], samples[sample, Y]
         nx = vv * samples[sample, NORMAL_X] - vu * samples[sample, NORMAL_Y]
         ny = uu * samples[sample, NORMAL_Y] - uv * samples[sample, NORMAL_X]
-        scale = F(1) / np.sqrt(nx * nx + ny * ny + F(1e-12))
+        scale = single(1) / np.sqrt(nx * nx + ny * ny + single(1e-12))
         nx, ny = nx * scale, ny * scale
         samples[sample, X] = uu * u + uv * v + du - pen * nx
         samples[sample, Y] = vu * u + vv * v + dv - pen * ny

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Floats
-from ridgefind.engine.kernels import borrowing, inlined, kernel
+from ridgefind.engine.kernels import borrowing, inlined, kernel, single
 from ridgefind.engine.regions.linework import LENGTHS, LETTER, Grid
 from ridgefind.engine.regions.vectors import splat
 from ridgefind.engine.search import align
@@ -197,7 +197,7 @@ def _depth(field: Field, depths: Floats, x: float, y: float) -> float:
     column, row = (x - field.left) / field.cell, (y - field.top) / field.cell
     if 0 <= row < depths.shape[0] and 0 <= column < depths.shape[1]:
         return depths[int(row), int(column)]
-    return np.float32(SIZE)
+    return single(SIZE)
 
 
 @inlined

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgefind.engine.arrays import Floats, Ints
-from ridgefind.engine.kernels import borrowing, inlined, kernel
+from ridgefind.engine.kernels import borrowing, inlined, kernel, single
 from ridgefind.engine.regions.linework import FINEST, TILE, Directions, Grid
-from ridgefind.engine.search.align import MERIT, POSE, XX, XY, YX, YY, F, bin_of, gather, side_of
+from ridgefind.engine.search.align import MERIT, POSE, XX, XY, YX, YY, bin_of, gather, side_of
 from ridgefind.engine.template.fields import NORMAL_X, NORMAL_Y, Field, X, Y
 
 _TURNS = 36  # tried for a region that has no direction of its own
@@ -161,20 +161,20 @@ def screen(
     `nearby` has, for each cell and direction of the field, a bit for each key point within a wide
     reach, and another for each within a narrow one.
     """
-    left, top, scale = F(field.left), F(field.top), F(1 / field.cell)
+    left, top, scale = single(field.left), single(field.top), single(1 / field.cell)
     rows, columns = np.uint64(nearby.shape[0] - 1), np.uint64(nearby.shape[1] - 1)
     for pose in poses:
         side, seen = side_of(pose), np.uint64(0)
         for n in range(gather(grid, field, pose, 5.0, 1, edges)):
             du, dv = edges[n, 2] * scale, edges[n, 3] * scale
-            length = np.sqrt(du * du + dv * dv) + F(1e-6)
+            length = np.sqrt(du * du + dv * dv) + single(1e-6)
             facing, steps = (
                 bin_of(-side * dv / length, side * du / length),
-                int(length * F(0.6)) + 1,
+                int(length * single(0.6)) + 1,
             )
-            du, dv = du / F(steps), dv / F(steps)
-            u = (edges[n, 0] - left) * scale + du * F(0.5)
-            v = (edges[n, 1] - top) * scale + dv * F(0.5)
+            du, dv = du / single(steps), dv / single(steps)
+            u = (edges[n, 0] - left) * scale + du * single(0.5)
+            v = (edges[n, 1] - top) * scale + dv * single(0.5)
             for _ in range(steps):
                 seen |= nearby[
                     min(np.uint64(int(v)), rows), min(np.uint64(int(u)), columns), facing

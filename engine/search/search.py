@@ -100,15 +100,18 @@ def _find(
     def on_sheets(batch: list[int]) -> Candidates:
         return score(snapshot, query, examine(snapshot, query, batch, lenient), filters).best(count)
 
-    found, start, sure, size = [], 0, 0, _BATCH[0 if enough else 1]
+    found: list[Candidates] = []
+    start, sure, size = 0, 0, _BATCH[0 if enough else 1]
     while not found or (start < len(ids) and not (enough and sure >= enough)):
         wave = ids[start : start + size * core_count() * (1 if enough else 8)]
         batches = np.array_split(wave, core_count() * -(-len(wave) // (size * core_count())) or 1)
         found.append(
             Candidates.joined(list(threads().map(on_sheets, map(list, batches)))).best(count)
         )
-        sure += np.count_nonzero(
-            found[-1].shown & (lenient | (found[-1].scores >= scoring.CERTAIN - 1e-9))
+        sure += int(
+            np.count_nonzero(
+                found[-1].shown & (lenient | (found[-1].scores >= scoring.CERTAIN - 1e-9))
+            )
         )
         start, size = start + len(wave), min(2 * size, _BATCH[1])
     return Candidates.joined(found).best(count)

@@ -49,7 +49,9 @@ def _cell(place: float, octave: int, near: float) -> int:
 
 @inlined
 def _bucket(column: int, row: int, octave: int, heads: Ints) -> int:
-    return np.uint32(column * 73856093 + row * 19349663 + octave * 83492791) % np.uint32(len(heads))
+    return int(
+        np.uint32(column * 73856093 + row * 19349663 + octave * 83492791) % np.uint32(len(heads))
+    )
 
 
 @inlined

@@ -96,7 +96,7 @@ class Board:
         """Letter a text, whose capitals are `height` pixels tall, centred on a point."""
         size = max(6, round(_FINE * height * 1.35))
         weight = int(np.clip(2600 * self.pen / height, 300, 650))
-        cover = np.zeros((2 * size, size * (len(text) + 1)), np.uint8)
+        cover: np.ndarray = np.zeros((2 * size, size * (len(text) + 1)), np.uint8)
         cv2.putText(cover, text, (size // 4, 3 * size // 2), (255,), self._font, size, weight)
         x, y, width, tall = cv2.boundingRect(cover)
         if self.hand:
@@ -127,7 +127,7 @@ def waves(random: Generator, length: float) -> Callable[[Points], Points]:
 
 def scanned(picture: Bytes, random: Generator, wear: float) -> Bytes:
     """A bilevel scan or photocopy. With more `wear`, up to 1, lines are more ragged and blotted."""
-    cover = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) < 170).astype(np.float32)
+    cover: np.ndarray = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) < 170).astype(np.float32)
     cover = cv2.GaussianBlur(cover, (0, 0), random.uniform(0.5, 0.8 + 0.7 * wear))
     grain = cv2.GaussianBlur(
         random.standard_normal(cover.shape, np.float32), (0, 0), random.uniform(0.3, 1.3)

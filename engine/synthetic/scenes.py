@@ -74,10 +74,10 @@ class Scene:
         loose = 4 + random.uniform(0, 0.2, 4) * np.sqrt(sides.prod())
         margins = (4, loose, random.uniform(-1, 2, 4), 4, 4)[form]
         x0, y0, x1, y1 = (copy.box + margins * _OUTWARDS).round().astype(int).clip(0)
-        picture = self.originals[copy.sheet][y0:y1, x0:x1]
+        picture: np.ndarray = self.originals[copy.sheet][y0:y1, x0:x1]
         alone = Board(max(picture.shape), random, copy.pen + 2, 0)
         alone.draw(moved(copy.strokes, 1, -complex(x0, y0)))
-        own = alone.picture()[: len(picture), : picture.shape[1], 0]
+        own: np.ndarray = alone.picture()[: len(picture), : picture.shape[1], 0]
         if form == 3:  # turned and pasted on blank paper
             zoom, grey = (
                 random.uniform(0.8, 2.5),
@@ -85,14 +85,16 @@ class Scene:
             )
             side = int(np.hypot(*grey.shape) * zoom) + 8
             turn = cv2.getRotationMatrix2D(
-                np.divide(grey.shape[::-1], 2), random.uniform(0, 360), zoom
+                (grey.shape[1] / 2, grey.shape[0] / 2), random.uniform(0, 360), zoom
             )
             turn[:, 2] += (side - np.array(grey.shape[::-1])) / 2
             picture, own = (
-                cv2.warpAffine(255 * np.uint8(each > 150), turn, (side, side), borderValue=(255,))
+                cv2.warpAffine(
+                    255 * (each > 150).view(np.uint8), turn, (side, side), borderValue=(255,)
+                )
                 for each in (grey, own)
             )
-            picture = 255 * np.uint8(picture > 140)
+            picture = 255 * (picture > 140).view(np.uint8)
         return np.ascontiguousarray(picture), (own < 160).view(np.uint8)
 
 
@@ -221,7 +223,7 @@ def _plan_ground(board: Board, size: float, palette: list[Colour]) -> None:
         centre, radius, start = (
             _anywhere(board),
             size * random.uniform(0.3, 3),
-            90 * random.integers(4),
+            90 * int(random.integers(4)),
         )
         board.rule(np.append(centre, arc(centre, radius, start, start + 90)), palette[3])
         board.write(board.word(), _anywhere(board), _text_height(board, size), colour=palette[2])
@@ -240,7 +242,7 @@ def _conduit(board: Board, start: complex, size: float, colour: Colour) -> None:
     points = start + np.exp(2j * np.pi * random.random()) * (
         along + 1j * along**2 * random.choice([0, 0.05 / size])
     )
-    dash = random.choice([len(points), random.integers(6, 16)])
+    dash = random.choice([len(points), int(random.integers(6, 16))])
     board.draw([Stroke(points[n : n + dash - 2]) for n in range(0, len(points) - 1, dash)], colour)
 
 
@@ -436,7 +438,7 @@ def _surround(
         else:
             _wall(board, at, -1j * way, random.uniform(1.5, 4) * size, palette)
     if random.random() < mess * 0.2:
-        other = random_shape(random, random.integers(BODIES), wired=False).parts[0]
+        other = random_shape(random, int(random.integers(BODIES)), wired=False).parts[0]
         at = beside(1j ** random.integers(4), random.uniform(0.4, 1) * size)
         board.draw(board.by_hand(moved(other, size, at), size), palette[random.integers(4)])
     if random.random() < 0.005 + mess * 0.08:

@@ -65,7 +65,7 @@ def _contour_cues(tracing: Tracing, edges: Ints, span: float) -> dict[str, Float
     spans = ends[:, 1] - ends[:, 0]
     turns = abs(np.angle(spans / np.roll(spans, 1))) * ~(tracing.cuts | np.roll(tracing.cuts, 1))
     same = contours.polygons[:, None] == contours.polygons[cuts]
-    cues = {}
+    cues: dict[str, Floats] = {}
     for name, steps in (("length", contours.lengths / span), ("turning", turns)):
         totals, round_trip = np.cumsum(steps), np.bincount(contours.polygons, steps) + 1e-6
         ahead = totals[cuts] - totals[:, None]
@@ -100,7 +100,7 @@ def _pen_cues(tracing: Tracing, points: Points, inwardness: Floats) -> dict[str,
     }
 
 
-def _group_means(groups: Ints, places: np.ndarray) -> np.ndarray:
+def _group_means(groups: np.ndarray, places: np.ndarray) -> np.ndarray:
     totals = np.bincount(groups, places.real) + 1j * np.bincount(groups, places.imag)
     return totals[groups] / np.bincount(groups)[groups]
 
@@ -130,6 +130,6 @@ def _distances(marks: np.ndarray) -> Floats:
     return np.asarray(cv2.distanceTransform(1 - marks, cv2.DIST_L2, 3), np.float32)
 
 
-def _at(image: Floats, places: np.ndarray) -> Floats:
+def _at(image: np.ndarray, places: np.ndarray) -> Floats:
     rows = places.imag.astype(int).clip(0, image.shape[0] - 1)
     return image[rows, places.real.astype(int).clip(0, image.shape[1] - 1)]

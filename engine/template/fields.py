@@ -57,8 +57,8 @@ def nearby_keys(field: Field, keys: Floats) -> NDArray[np.uint64]:
     facing = np.cos(angles) * keys[:, NORMAL_X] + np.sin(angles) * keys[:, NORMAL_Y]
     places = np.dstack([x * x + y * y < reach**2 for reach in _KEY_REACHES])
     ways = np.hstack([facing > 0.72, facing > 0.85])
-    places, ways = (np.packbits(each, axis=-1).view(np.uint64) for each in (places, ways))
-    return places & ways[:, 0]
+    near, along = (np.packbits(each, axis=-1).view(np.uint64) for each in (places, ways))
+    return near & along[:, 0]
 
 
 def hull_depths(field: Field, body: Floats) -> Floats:

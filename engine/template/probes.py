@@ -47,9 +47,7 @@ def _views(template: Template) -> Iterator[tuple[Rows, float, float]]:
     ink, margin = tracing.ink, min(int(side / 2), 100)
     bare = ink & (template.chance_map() > 0.4)
     yield hole_rows(tracing.contours, ~tracing.cuts, ink), 1.0, 0
-    wired, whole = (
-        cv2.copyMakeBorder(each, *[margin] * 4, cv2.BORDER_REPLICATE) for each in (bare, ink)
-    )
+    wired, whole = (np.pad(each, margin, "edge") for each in (bare, ink))
     yield view_rows(wired), 1.0, margin
     if cv2.countNonZero(wired) > cv2.countNonZero(bare):
         yield view_rows(bare), 1.0, 0
@@ -80,7 +78,7 @@ def _diverse(vectors: Floats, merits: Floats) -> list[int]:
     vectors, merits = vectors[order], merits[order]
     squares = (vectors**2).sum(axis=1)
     novelty = ((squares[:, None] + squares - 2 * vectors @ vectors.T) / _APART**2).clip(0, 1)
-    least, chosen = 0.08 * merits.max(initial=0), []
+    least, chosen = 0.08 * merits.max(initial=0), list[int]()
     left = merits.copy()
     while len(chosen) < MOST_PROBES and left.max(initial=0) > least:
         chosen.append(int(left.argmax()))

@@ -95,8 +95,8 @@ class Template:
             blank, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         chances = np.zeros(nearest.max() + 1, np.float32)
-        chances[nearest[y, x]] = self._chances
-        return chances[nearest]
+        chances[nearest[y, x].astype(np.int64)] = self._chances
+        return chances[nearest.astype(np.int64)]
 
     def picture(self) -> Bytes:
         """The example's ink in RGB: black where it is the symbol, and pale orange elsewhere."""
@@ -114,10 +114,10 @@ class Template:
             [(a, m) for m, step in ((1, 15), (-1, 3)) for a in range(0, 360, step)], float
         )
         spins = np.exp(-1j * np.radians(turns[:, :1])).astype(np.complex64)
-        posed = (
+        turned, facing = (
             spins * np.where(turns[:, 1:] < 0, -each.conj(), each) for each in (places, normals)
         )
-        found = fields.closeness(self.fine, *posed, tolerance=2.5)
+        found = fields.closeness(self.fine, turned, facing, tolerance=2.5)
         shares, lost = found @ weights, (found < 0.3) @ weights * stride * self.fine.step
         best = (turns[:, 1] > 0) | (shares >= np.maximum(np.roll(shares, 1), np.roll(shares, -1)))
         return turns[best & (shares >= 0.85 * shares[0]) & (lost <= lost[0] + _ASYMMETRY)]
@@ -147,7 +147,7 @@ class Template:
         )
         if self.told and self.letters:
             small &= ~tracing.inner_letters
-        cut: Flags = (to_border(tracing, line_ends(tracing, points)) < 2.5).any(axis=1)
+        cut = (to_border(tracing, line_ends(tracing, points)) < 2.5).any(axis=1)
         return np.where(small[own], MARK, np.where(cut, LEAD, BODY))
 
     def _outline(self) -> np.ndarray:

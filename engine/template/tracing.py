@@ -55,7 +55,8 @@ class Tracing:
         """The edges that lie along the picture's border, where the box has cut through ink."""
         ends = self.contours.lines.reshape(-1, 2, 2)
         beyond = (ends < 1) | (ends > np.subtract(self.ink.shape[::-1], 1))
-        return (beyond.all(axis=1) & (abs(ends[:, 0] - ends[:, 1]) < 1)).any(axis=1)
+        along = beyond.all(axis=1) & (abs(ends[:, 0] - ends[:, 1]) < 1)
+        return along[:, 0] | along[:, 1]
 
     @cached_property
     def length(self) -> float:
@@ -103,7 +104,7 @@ class Tracing:
 def trace_example(example: Example) -> Tracing:
     """Trace an example, or refuse one that cannot be a symbol."""
     ink = example.ink
-    families = np.zeros_like(ink) if example.pens is None else FAMILY[example.pens]
+    families: np.ndarray = np.zeros_like(ink) if example.pens is None else FAMILY[example.pens]
     zoom = min(1.0, max(_PEN / pen_width(ink), _LEAST_SIDE / max(ink.shape)))
     if zoom < 1:
         size = tuple(max(1, round(side * zoom)) for side in ink.shape[::-1])
