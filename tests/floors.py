@@ -108,7 +108,7 @@ def started(index, name="Block A"):
 def doubt_the_lamps(takeoff):
     """Search for the lamps with a stretched copy, and put the threshold just above them."""
     picture = takeoff.index.example(PLAN, 1, legend_rows()[0].box).picture()
-    takeoff.set_example(LAMP, cv2.resize(picture, None, fx=1.15, fy=1))
+    takeoff.set_example(LAMP, cv2.resize(picture, None, fx=1.25, fy=1))
     best = takeoff.count().results[LAMP].ranking.candidates[0].score
     takeoff.set_threshold(LAMP, min(max(best + 0.005, 0.3), 0.99))
 

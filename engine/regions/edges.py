@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ridgefind.engine.arrays import Bytes, Flags, Floats, Ink, Ints
+from ridgefind.engine.arrays import Bytes, Doubles, Flags, Floats, Ink, Ints
 from ridgefind.engine.kernels import borrowing, inlined, kernel
 
 _TOLERANCES = (0.55, 1.0)  # pixels that a contour may stray from its edges, and that a letter may
@@ -101,7 +101,7 @@ def _simplify(
 
 
 @borrowing
-def farthest_point(points: Floats, start: int, stop: int) -> tuple[int, float]:
+def farthest_point(points: Floats | Doubles, start: int, stop: int) -> tuple[int, float]:
     """The point between two others that lies farthest from their chord, and its distance."""
     dx, dy = points[stop, 0] - points[start, 0], points[stop, 1] - points[start, 1]
     scale = 1 / max(dx * dx + dy * dy, 1e-9)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ridgefind.engine.arrays import Bytes, Doubles, Ink, Ints
 from ridgefind.engine.kernels import inlined, kernel, put
+from ridgefind.engine.regions.edges import farthest_point
 from ridgefind.engine.regions.runs import BORDER, canvas_of, join, number_sets
 from ridgefind.engine.regions.skeleton import THINNING, neighbours, steps, thin
 
@@ -158,7 +159,7 @@ def _polygon(path: Ints, width: int, closed: bool) -> Doubles:
         stop = start + 1
         while not kept[stop]:
             stop += 1
-        farthest, distance = _farthest(points, start, stop)
+        farthest, distance = farthest_point(points, start, stop)
         if distance > _STRAIGHT:
             kept[farthest] = True
         else:
@@ -166,7 +167,7 @@ def _polygon(path: Ints, width: int, closed: bool) -> Doubles:
     start = 0  # splitting leaves vertices on straight lines; drop those
     marks = np.flatnonzero(kept)
     for n in range(1, len(marks) - 1):
-        if _farthest(points, start, marks[n + 1])[1] <= _STRAIGHT:
+        if farthest_point(points, start, marks[n + 1])[1] <= _STRAIGHT:
             kept[marks[n]] = False
         else:
             start = marks[n]
@@ -192,21 +193,6 @@ def _sharpen(vertices: Doubles) -> Doubles:
         put(vertices, count, (x, y))
         count, n = count + 1, n + 1
     return vertices[:count]
-
-
-@kernel
-def _farthest(points: Doubles, start: int, stop: int) -> tuple[int, float]:
-    """The point between two others that lies farthest from their chord, and its distance."""
-    dx, dy = points[stop, 0] - points[start, 0], points[stop, 1] - points[start, 1]
-    scale = 1 / max(dx * dx + dy * dy, 1e-9)
-    farthest, worst = start, 0.0
-    for n in range(start + 1, stop):
-        x, y = points[n, 0] - points[start, 0], points[n, 1] - points[start, 1]
-        along = min(max((x * dx + y * dy) * scale, 0.0), 1.0)
-        squared = (x - along * dx) ** 2 + (y - along * dy) ** 2
-        if squared > worst:
-            farthest, worst = n, squared
-    return farthest, np.sqrt(worst)
 
 
 @inlined

@@ -65,6 +65,8 @@ def score(snapshot: Snapshot, query: Query, examined: Examined, filters: Filters
     if template.told and not template.letters:
         evidence = scoring.without_letters(evidence)
     kept, evidence, measures = scoring.fuse(evidence, ids, bodies, looks)
+    if template.told and template.letters:
+        evidence = scoring.with_letters(evidence)
     scores, measures = scoring.calibrated(measures, evidence)
     poses, looks, (unique, which) = (
         poses[kept],

@@ -80,7 +80,7 @@ def boxes_of(template: Template, poses: Floats) -> Doubles:
     """The box round the symbol in each pose, in pixels of the sheet."""
     points = placed(poses, template.outline)
     sides = [points.real.min(1), points.imag.min(1), points.real.max(1), points.imag.max(1)]
-    return np.column_stack(sides) + np.array([-0.5, -0.5, 0.5, 0.5])
+    return np.column_stack(sides) + np.array([-1.0, -1.0, 1.0, 1.0])
 
 
 def bodies_of(template: Template, poses: Floats) -> Doubles:

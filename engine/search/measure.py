@@ -91,7 +91,7 @@ def measure(
                 row[3] += _bend(field, scratch, count, knots, tolerance)
                 align.pair_up(field, scratch, count, tolerance)
         _closeness(field, scratch, row[_AT.bent :])
-        slack = min(max(0.6, 0.9 / scale) + 2.5 * row[_AT.bent], 6.0)
+        slack = min(max(0.6, 0.9 / scale) + 2.5 * row[_AT.bent] + min(abs(row[2]), 0.3), 6.0)
         pen, part = _main_ink(field, scratch, slack, votes)
         row[_AT.extra - 1] = part / 16 - np.log2(scale * SIZE)
         row[-3], row[-2], row[-1], spots[:] = pen, squeeze, shear, 0

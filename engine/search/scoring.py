@@ -21,9 +21,6 @@ DIGITS = 4  # of a score
 MEASURES = (*DISTANCES, "missing ink", "extra ink")
 WEIGHTS_FILE = FOLDER / "weights.json"
 
-# Log-odds that are set by hand. A copy in another pen, by a hand or in pieces differs more in real
-# archives than in generated ones. Beside an exact fit, a loose part makes another symbol: an LED.
-_BENEFIT, _STRAY = 0.8, 1.5
 _PEERS = 12  # the best poses on a sheet, which stand for it
 
 Evidence = dict[str, Floats]
@@ -74,6 +71,11 @@ def without_letters(evidence: Evidence) -> Evidence:
     changed = {name: evidence[name] * rest for name in (*own, *DISTANCES)}
     changed |= {"loose inside": 0 * loose, "letters inside": evidence["letters inside"] + loose}
     return evidence | changed
+
+
+def with_letters(evidence: Evidence) -> Evidence:
+    """Fused evidence in which a pose that lacks the example's lettering has no chance."""
+    return evidence | {"fused": evidence["fused"] - 40 * (0.85 - evidence["marks found"]).clip(0)}
 
 
 def measures_of(evidence: Evidence) -> Doubles:
@@ -152,9 +154,16 @@ def _with_peers(evidence: Evidence, fused: Doubles, sheets: Ints, looks: Floats)
 def calibrated(measures: Doubles, evidence: Evidence) -> tuple[Doubles, Doubles]:
     """The scores, and the measures raised to the power that makes each score their fusion."""
     odds = evidence["fused"] + fitted("calibration").log_odds(evidence)
-    roughness, broken = evidence["exact roughness"], evidence["found on other parts"]
-    wear = np.max([5 * evidence["pen's change"], 7 * (roughness - 0.2), 1.5 * broken], axis=0)
-    stray = (roughness < 0.12) & (evidence["foreign"] < 5) & (evidence["loose beside"] > 20)
-    odds = odds + _BENEFIT * (2 * wear - 1).clip(0, 1) - _STRAY * stray
+    odds = odds + _corrections(evidence)
     logarithms = np.minimum(-np.logaddexp(0, -odds.astype(float)), np.log(CERTAIN))
     return np.exp(logarithms), np.exp(measures * (logarithms / (measures @ weights()))[:, None])
+
+
+def _corrections(evidence: Evidence) -> Floats:
+    """Log-odds that are set by hand, for four cases that generated sheets teach too weakly."""
+    roughness, beside = evidence["exact roughness"], evidence["loose beside"]
+    thinner = (evidence["pen"] < -0.08) & (roughness < 0.2) & (beside < 10)  # shows more detail
+    in_pieces = (evidence["found on other parts"] > 0.55) & (evidence["part's size"] < 0.1)
+    adorned = (roughness < 0.1) & (evidence["lost sure"] < 3) & (beside > 20)  # a diode's LED
+    wall = (evidence["found on crossing"] - 0.6).clip(0)  # or a table: all of its lines run on
+    return 1.2 * thinner + 0.9 * (in_pieces & (beside < 10)) - 1.3 * adorned - 20 * wall

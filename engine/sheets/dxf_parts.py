@@ -26,7 +26,7 @@ _LEAST = np.array([0, 40, 4, 28, 0])
 # An insertion this many times smaller than the smaller ones is a speck, and sets no scale.
 _SPECK = 8
 # A drawing is plotted at full size if that is within these multiples of the scale it needs.
-_FULL_SIZE = (0.6, 4.0)
+_FULL_SIZE = (0.5, 4.0)
 _BUDGET = 150e6  # pixels of one part; A0 at 300 dpi has 139 million
 _BLOCK_BUDGET = 4e6  # a block definition is only ever compared whole
 _LANE = 60  # pixels: a narrower blank lane may run through a symbol

@@ -37,6 +37,7 @@ def build_template(example: Example, letters: bool | None = None) -> "Template":
     chances[tracing.letters[tracing.edge_parts[cued.edges]] > 1] *= _WORDS
     chances[_long_wires(tracing, cued)] *= 0.15
     inner = tracing.inner_letters[tracing.edge_parts[cued.edges]]
+    chances[~inner & (tracing.letters[tracing.edge_parts[cued.edges]] > 1)] *= 0.6
     told = letters is not None and bool(inner.any())
     if told:
         chances[inner] = letters
@@ -145,8 +146,6 @@ class Template:
         small = ((tracing.letters > 0) | (sizes < 0.5 * SIZE * self.unit)) & (
             sizes < 0.6 * sizes.max()
         )
-        if self.told and self.letters:
-            small &= ~tracing.inner_letters
         cut = (to_border(tracing, line_ends(tracing, points)) < 2.5).any(axis=1)
         return np.where(small[own], MARK, np.where(cut, LEAD, BODY))
 
@@ -208,7 +207,7 @@ def _far_apart(points: Floats, count: int, given: Floats) -> Floats:
 
 
 def _long_wires(tracing: Tracing, points: Points) -> Flags:
-    """The points on straight lines that end in paper, and are far longer than the rest is wide."""
+    """The points on straight lines that end in paper, far beyond all the rest of the ink."""
     ends = line_ends(tracing, points)
     lengths, outward = abs(ends[:, 1] - ends[:, 0]), abs(ends - points.places.mean())
     tips = ends[np.arange(len(ends)), outward.argmax(axis=1)]
@@ -220,7 +219,7 @@ def _long_wires(tracing: Tracing, points: Points) -> Flags:
     rest = points.places[~wires & ~caps]
     if 4 * len(rest) < len(wires):
         return np.zeros(len(wires), bool)
-    long = wires & (lengths > 1.35 * max(np.ptp(rest.real), np.ptp(rest.imag)))
+    long = wires & (abs(tips - rest.mean()) > 1.4 * max(np.ptp(rest.real), np.ptp(rest.imag)))
     return long | (caps & long.any())
 
 

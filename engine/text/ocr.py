@@ -29,6 +29,9 @@ _SURE = 0.85  # a reading with less confidence is tried the other way up
 # does, which noise seldom has.
 _LEAST, _LEAST_LONE, _LEAST_TAG = 0.7, 0.9, 0.5
 _TAG = re.compile(r"[A-Z]+-?\d+")
+_NOISE = (
+    0.25  # a sheet with this share of ink is noise or a photograph, and any word in it is chance
+)
 _WORD_GAP = 1.2  # text heights; closer words are one label
 _LEADING = 0.12  # a label's box is this much of its height larger all round, as a font's is
 _SPECKS = " .,;·'`"  # at the ends of a word, these are more often dust than punctuation
@@ -66,7 +69,7 @@ def _unread_words(ink: Ink, known: Doubles) -> tuple[Glyphs, list[Word]] | None:
         covered[y0:y1, x0:x1] = True
     letters = lettering.parts.moments[lettering.in_word, 1:3] - BORDER
     unread = np.count_nonzero(~_under(covered, letters))
-    if not ink.any() or (len(known) and not unread):
+    if not 0 < ink.mean() < _NOISE or (len(known) and not unread):
         return None
     glyphs = find_glyphs(ink, lettering)
     centres = (glyphs.boxes[:, :2] + glyphs.boxes[:, 2:]) / 2
