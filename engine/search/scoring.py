@@ -164,6 +164,8 @@ def _corrections(evidence: Evidence) -> Floats:
     roughness, beside = evidence["exact roughness"], evidence["loose beside"]
     thinner = (evidence["pen"] < -0.08) & (roughness < 0.2) & (beside < 10)  # shows more detail
     in_pieces = (evidence["found on other parts"] > 0.55) & (evidence["part's size"] < 0.1)
-    adorned = (roughness < 0.1) & (evidence["lost sure"] < 3) & (beside > 20)  # a diode's LED
+    stem = evidence["attached rim"] + evidence["attached around"]
+    further = (beside > 20) | (stem > 15)  # as an LED has beside a diode
+    adorned = further & (roughness < 0.1) & (evidence["lost sure"] < 4)
     wall = (evidence["found on crossing"] - 0.6).clip(0)  # or a table: all of its lines run on
     return 1.2 * thinner + 0.9 * (in_pieces & (beside < 10)) - 1.3 * adorned - 20 * wall
