@@ -217,7 +217,8 @@ def _long_wires(tracing: Tracing, points: Points) -> Flags:
     )
     caps = (abs(points.places[:, None] - np.unique(tips[wires])) < 2 * tracing.pen).any(axis=1)
     rest = points.places[~wires & ~caps]
-    if 4 * len(rest) < len(wires):
+    looped = (tracing.contours.areas < -((5 * tracing.pen) ** 2)).any()
+    if not looped or 4 * len(rest) < len(wires):  # to a small or open symbol, its leads matter
         return np.zeros(len(wires), bool)
     long = wires & (abs(tips - rest.mean()) > 1.4 * max(np.ptp(rest.real), np.ptp(rest.imag)))
     return long | (caps & long.any())
