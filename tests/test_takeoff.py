@@ -160,6 +160,7 @@ def test_any_run_of_changes_is_on_the_disk_and_can_be_undone(takeoff, monkeypatc
             for a in hits
             for b in hits
             if a.path == b.path and holds(a.box, b.box) and holds(b.box, a.box)
+            if 1 / 3 < (a.box[2] - a.box[0]) / (b.box[2] - b.box[0]) < 3  # else one lies in another
         ]
         assert len(same) == len(hits)
     while history:
