@@ -162,10 +162,10 @@ def calibrated(measures: Doubles, evidence: Evidence) -> tuple[Doubles, Doubles]
 def _corrections(evidence: Evidence) -> Floats:
     """Log-odds that are set by hand, for four cases that generated sheets teach too weakly."""
     roughness, beside = evidence["exact roughness"], evidence["loose beside"]
-    other_pen = (evidence["pen"] < -0.08) | (evidence["pen"] > 0.15)  # shows other details
-    redrawn = other_pen & (roughness < 0.2) & (beside < 10)
-    in_pieces = (evidence["found on other parts"] > 0.55) & (evidence["part's size"] < 0.1)
     stem = evidence["attached rim"] + evidence["attached around"]
+    other_pen = (evidence["pen"] < -0.08) | (evidence["pen"] > 0.15)  # shows other details
+    redrawn = other_pen & (roughness < 0.2) & (beside < 10) & (stem < 60)
+    in_pieces = (evidence["found on other parts"] > 0.55) & (evidence["part's size"] < 0.1)
     further = (beside > 20) | (stem > 15)  # as an LED has beside a diode
     adorned = further & (roughness < 0.1) & (evidence["lost sure"] < 4)
     wall = (evidence["found on crossing"] - 0.6).clip(0)  # or a table: all of its lines run on
