@@ -1,4 +1,4 @@
-"""From raw evidence to measures, and from those to a score that is about a probability.
+"""From raw evidence to measures, and from those to a score.
 
 Each measure is a classifier of its own evidence. Their geometric mean under IN weights ranks the
 poses. It is then calibrated against the other poses on the same sheet, which show how exact copies
